@@ -1,0 +1,95 @@
+"""RelationTrack's association: a cascade of Hungarian matches on embeddings and overlap."""
+
+from typing import Any
+
+import numpy as np
+
+from ..errors import require_range
+from . import kalman
+from .assignment import Pairs, hungarian
+from .boxes import pairwise_iou
+from .life_cycle import LifeCycle
+from .records import Detections
+
+
+class Cascade(LifeCycle):
+    """Each match takes what the ones before it left. The defaults are FairMOT's.
+
+    1. Confirmed tracks, lost ones too, with strong detections, by the weighted sum of cosine
+       distance, squared Mahalanobis distance and 1 - IoU.
+    2. Tracks seen in the last frame with strong detections, by 1 - IoU.
+    3. The same with weak detections, if ``min_score`` lets any in.
+    4. Tentative tracks with strong detections, by 1 - IoU.
+
+    Args:
+        strong_score: Weaker detections only carry on tracks and leave their embeddings alone.
+        embedding_weight, motion_weight, overlap_weight: The first match's terms. With an
+            ``embedding_weight`` of 0 the tracker needs no frames.
+        gate: The first match bars pairs beyond this squared Mahalanobis distance.
+        first_limit, overlap_limit, tentative_limit: The highest cost in match 1, in 2 and 3, and in 4.
+        momentum: The old embedding's share in a track's running average.
+    """
+
+    def __init__(
+        self,
+        strong_score: float = 0.4,
+        embedding_weight: float = 0.98,
+        motion_weight: float = 0.02,
+        overlap_weight: float = 0.0,
+        gate: float | None = kalman.GATE,
+        first_limit: float = 0.4,
+        overlap_limit: float = 0.5,
+        tentative_limit: float = 0.7,
+        momentum: float = 0.9,
+        **life_cycle: Any,
+    ) -> None:
+        super().__init__(**life_cycle)
+        require_range("strong_score", strong_score, 0, 1)
+        require_range("momentum", momentum, 0, 1)
+        self.strong_score = strong_score
+        self.embedding_weight = embedding_weight
+        self.motion_weight = motion_weight
+        self.overlap_weight = overlap_weight
+        self.gate = gate
+        self.first_limit = first_limit
+        self.overlap_limit = overlap_limit
+        self.tentative_limit = tentative_limit
+        self.momentum = momentum
+        self.needs_embeddings = embedding_weight != 0
+
+    def associate(self, detections: Detections) -> Pairs:
+        table = self.table
+        barred = np.where(table.labels[:, None] == detections.labels, 0, np.inf)
+        apart = 1 - pairwise_iou(kalman.to_boxes(table.motion), detections.boxes)
+        is_confirmed, is_strong = table.ids > 0, detections.scores >= self.strong_score
+        was_seen = is_confirmed & (table.misses == 1)
+        matches = (
+            (is_confirmed, is_strong, self._first_cost(detections, apart), self.first_limit),
+            (was_seen, is_strong, apart, self.overlap_limit),
+            (was_seen, ~is_strong, apart, self.overlap_limit),
+            (~is_confirmed, is_strong, apart, self.tentative_limit),
+        )
+        partner = np.full(len(table), -1)
+        is_free = np.ones(len(detections), dtype=bool)
+        for tracks, candidates, cost, limit in matches:
+            rows, columns = np.flatnonzero(tracks & (partner < 0)), np.flatnonzero(candidates & is_free)
+            block = np.ix_(rows, columns)
+            first, second = hungarian(cost[block] + barred[block], limit)
+            partner[rows[first]] = columns[second]
+            is_free[columns[second]] = False
+        return np.flatnonzero(partner >= 0), partner[partner >= 0]
+
+    def first_memory(self, detections: Detections) -> np.ndarray:
+        return detections.embeddings if self.needs_embeddings else np.zeros((len(detections), 0))
+
+    def next_memory(self, rows: np.ndarray, detections: Detections) -> np.ndarray:
+        share = (1 - self.momentum) * (detections.scores[:, None] >= self.strong_score)
+        average = (1 - share) * self.table.memory[rows] + share * self.first_memory(detections)
+        return average / np.maximum(np.linalg.norm(average, axis=1, keepdims=True), 1e-12)
+
+    def _first_cost(self, detections: Detections, apart: np.ndarray) -> np.ndarray:
+        distance = kalman.squared_mahalanobis(self.table.motion, detections.boxes)
+        cost = self.motion_weight * distance + self.overlap_weight * apart
+        if self.needs_embeddings:
+            cost += self.embedding_weight * (1 - self.table.memory @ detections.embeddings.T)
+        return cost if self.gate is None else np.where(distance > self.gate, np.inf, cost)

@@ -1,0 +1,73 @@
+"""The state of all living tracks, as one table of arrays."""
+
+from dataclasses import dataclass, fields
+
+import numpy as np
+
+from . import kalman
+from .records import Detections
+
+
+@dataclass
+class TrackTable:
+    """One row for each track.
+
+    Attributes:
+        ids: 0 until the track is confirmed.
+        boxes, scores, labels: Those of its last detection.
+        motion: Its Kalman state.
+        hits: Detections so far.
+        misses: Frames since the last one.
+        age: Frames since the first one.
+        memory: (M, any width), whatever the tracker's scorer remembers.
+    """
+
+    ids: np.ndarray
+    boxes: np.ndarray
+    scores: np.ndarray
+    labels: np.ndarray
+    motion: np.ndarray
+    hits: np.ndarray
+    misses: np.ndarray
+    age: np.ndarray
+    memory: np.ndarray
+
+    @classmethod
+    def born_from(cls, detections: Detections, memory: np.ndarray) -> "TrackTable":
+        ids, misses, age = np.zeros((3, len(detections)), dtype=np.int64)
+        boxes = detections.boxes
+        motion = kalman.start(boxes)
+        return cls(
+            ids, boxes, detections.scores, detections.labels, motion, np.ones_like(ids), misses, age, memory
+        )
+
+    @classmethod
+    def empty(cls) -> "TrackTable":
+        nothing = Detections(np.zeros((0, 4)), np.zeros(0), np.zeros(0, dtype=np.int64), np.zeros((0, 0)))
+        return cls.born_from(nothing, nothing.embeddings)
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def __getitem__(self, rows: np.ndarray) -> "TrackTable":
+        return TrackTable(*(getattr(self, column.name)[rows] for column in fields(self)))
+
+    def joined(self, other: "TrackTable") -> "TrackTable":
+        # An empty table does not know the memory's width.
+        if not len(self) or not len(other):
+            return self if len(self) else other
+        names = [column.name for column in fields(self)]
+        return TrackTable(*(np.concatenate([getattr(self, name), getattr(other, name)]) for name in names))
+
+    def advance(self) -> None:
+        """Move to the next frame, which counts as a miss until ``hit`` says otherwise."""
+        self.motion = kalman.predict(self.motion, is_lost=self.misses > 0)
+        self.misses += 1
+        self.age += 1
+
+    def hit(self, rows: np.ndarray, detections: Detections) -> None:
+        self.motion[rows] = kalman.correct(self.motion[rows], detections.boxes)
+        self.boxes[rows] = detections.boxes
+        self.scores[rows] = detections.scores
+        self.hits[rows] += 1
+        self.misses[rows] = 0

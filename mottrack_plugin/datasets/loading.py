@@ -1,0 +1,65 @@
+"""The two ends of a pipeline: loading a frame and packing it for the model.
+
+mmdet's transforms drop and merge boxes without touching ``gt_instances_ids``, which would shift
+every identity. They all keep ``gt_bboxes_labels`` in step, though. So between
+``LoadIdentityAnnotations`` and ``PackIdentityInputs`` that array has two columns, class and
+identity, and stock transforms such as ``RandomAffine``, ``Mosaic`` and ``MixUp`` work as they are.
+"""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from mmcv.transforms import BaseTransform
+from mmdet.datasets.transforms import LoadAnnotations, PackDetInputs
+from mmdet.registry import TRANSFORMS
+from mmdet.structures import TrackDataSample
+
+from ..formats.images import read_image
+
+
+@TRANSFORMS.register_module()
+class LoadFrame(BaseTransform):
+    """Reads ``img_path``, unless the caller has already supplied ``img``."""
+
+    def transform(self, results: dict[str, Any]) -> dict[str, Any]:
+        if "img" not in results:
+            results["img"] = read_image(Path(results["img_path"]))
+        results["img_shape"] = results["ori_shape"] = results["img"].shape[:2]
+        return results
+
+
+@TRANSFORMS.register_module()
+class LoadIdentityAnnotations(LoadAnnotations):
+    """mmdet's ``LoadAnnotations``, with each box's identity (-1 for none) beside its class."""
+
+    def _load_labels(self, results: dict[str, Any]) -> None:
+        labels = [(each["bbox_label"], each.get("instance_id", -1)) for each in results["instances"]]
+        results["gt_bboxes_labels"] = np.array(labels, dtype=np.int64).reshape(-1, 2)
+
+
+@TRANSFORMS.register_module()
+class PackIdentityInputs(PackDetInputs):
+    """mmdet's ``PackDetInputs``, which also fills ``gt_instances.instances_ids``."""
+
+    def transform(self, results: dict[str, Any]) -> dict[str, Any]:
+        packed = super().transform(results)
+        for instances in (packed["data_samples"].gt_instances, packed["data_samples"].ignored_instances):
+            instances.labels, instances.instances_ids = instances.labels.unbind(dim=1)
+        return packed
+
+
+@TRANSFORMS.register_module()
+class PackFrame(PackDetInputs):
+    """Packs a test frame as mmdet's tracking models expect: a video of length one."""
+
+    def __init__(self) -> None:
+        image_keys = ("img_id", "img_path", "ori_shape", "img_shape", "scale_factor")
+        video_keys = ("video_id", "video_length", "frame_id", "frame_number", "frame_rate", "sequence_root")
+        super().__init__(meta_keys=image_keys + video_keys)
+
+    def transform(self, results: dict[str, Any]) -> dict[str, Any]:
+        packed = super().transform(results)
+        video = TrackDataSample()
+        video.video_data_samples = [packed["data_samples"]]
+        return {"inputs": packed["inputs"][None], "data_samples": video}

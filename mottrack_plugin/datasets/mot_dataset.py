@@ -1,0 +1,120 @@
+"""A MOTChallenge folder, as downloaded, as a dataset of frames."""
+
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any, ClassVar
+
+import numpy as np
+from mmdet.registry import DATASETS
+from mmengine.dataset import BaseDataset
+
+from ..errors import InputError
+from ..formats.mot_text import Rows
+from ..formats.sequence import (
+    DISTRACTORS,
+    PEDESTRIAN,
+    Sequence,
+    find_sequences,
+    one_copy_each,
+    video_name,
+)
+
+
+@DATASETS.register_module()
+class MOTSequenceDataset(BaseDataset):
+    """One item for each frame, in order, and each video once.
+
+    For training, identities are numbered from 0 across all sequences, and their count is
+    ``metainfo["num_identities"]``. Distractors and rows with flag 0 become ignored boxes.
+
+    Args:
+        data_root: The dataset as downloaded, such as ``data/MOT17``.
+        subset: The folder inside it that holds the sequences.
+        split: ``all``, ``train-half`` or ``val-half``.
+        videos: Use only these, such as ``["MOT17-09"]``.
+        max_frames: Use only so many frames from the start of each sequence's split.
+        min_visibility: Less visible people are ignored boxes.
+        min_identity_visibility: Less visible people train the detector but not the embedding.
+    """
+
+    METAINFO: ClassVar[dict[str, Any]] = {"classes": ("pedestrian",)}
+
+    def __init__(
+        self,
+        data_root: str,
+        subset: str = "train",
+        split: str = "all",
+        videos: Collection[str] | None = None,
+        max_frames: int | None = None,
+        min_visibility: float = 0.0,
+        min_identity_visibility: float = 0.0,
+        **kwargs: Any,
+    ) -> None:
+        self.folder = Path(data_root) / subset
+        self.split = split
+        self.videos = [videos] if isinstance(videos, str) else videos
+        self.max_frames = max_frames
+        self.min_visibility = min_visibility
+        self.min_identity_visibility = min_identity_visibility
+        super().__init__(data_root=str(data_root), **kwargs)
+
+    def load_data_list(self) -> list[dict[str, Any]]:
+        items: list[dict[str, Any]] = []
+        identity_count = 0
+        for video_id, sequence in enumerate(self._sequences()):
+            images = list(sequence.images_in(self.split).items())[: self.max_frames]
+            frames = [
+                {
+                    "img_path": str(path),
+                    "img_id": len(items) + index,
+                    "video_id": video_id,
+                    "video_length": len(images),
+                    "frame_id": index,
+                    "frame_number": number,
+                    "frame_rate": sequence.frame_rate,
+                    "sequence_root": str(sequence.root),
+                }
+                for index, (number, path) in enumerate(images)
+            ]
+            if frames and not self.test_mode:
+                identity_count += self._annotate(frames, sequence.read_ground_truth(), identity_count)
+            items += frames
+        if not items:
+            raise InputError(f"{self.folder}: no frames in split {self.split!r}")
+        self._metainfo["num_identities"] = identity_count
+        return items
+
+    def _sequences(self) -> list[Sequence]:
+        if not self.folder.is_dir():
+            raise InputError(f"{self.folder}: no such folder; give the dataset's folder with --data-root")
+        sequences = one_copy_each(find_sequences(self.folder))
+        if self.videos is None:
+            return sequences
+        by_video = {video_name(sequence.name): sequence for sequence in sequences}
+        wanted = sorted({video_name(name) for name in self.videos})
+        if unknown := [name for name in wanted if name not in by_video]:
+            raise InputError(f"{self.folder}: no video {', '.join(unknown)}; it has {', '.join(by_video)}")
+        return [by_video[name] for name in wanted]
+
+    def _annotate(self, frames: list[dict[str, Any]], rows: Rows, first_identity: int) -> int:
+        """Give each frame its ``instances``. Returns the number of identities used."""
+        rows = rows.between(frames[0]["frame_number"], frames[-1]["frame_number"])
+        has_area = (rows.boxes[:, 2:] > rows.boxes[:, :2]).all(axis=1)
+        rows = rows[has_area & np.isin(rows.classes, (PEDESTRIAN, *DISTRACTORS))]
+        known = np.unique(rows.ids[self._has_identity(rows)])
+        for frame in frames:
+            here = rows.at(frame["frame_number"])
+            identities = np.where(self._has_identity(here), first_identity + known.searchsorted(here.ids), -1)
+            frame["instances"] = [
+                {"bbox": box, "bbox_label": 0, "instance_id": identity, "ignore_flag": int(not is_target)}
+                for box, identity, is_target in zip(
+                    here.boxes.tolist(), identities.tolist(), self._is_target(here), strict=True
+                )
+            ]
+        return len(known)
+
+    def _is_target(self, rows: Rows) -> np.ndarray:
+        return (rows.classes == PEDESTRIAN) & (rows.scores != 0) & (rows.visibility >= self.min_visibility)
+
+    def _has_identity(self, rows: Rows) -> np.ndarray:
+        return self._is_target(rows) & (rows.ids >= 0) & (rows.visibility >= self.min_identity_visibility)

@@ -1,0 +1,27 @@
+"""The order of frames for validation and testing."""
+
+from collections.abc import Iterator
+
+from mmdet.registry import DATA_SAMPLERS
+from mmengine.dataset import BaseDataset
+from mmengine.dist import get_dist_info
+from torch.utils.data import Sampler
+
+
+@DATA_SAMPLERS.register_module()
+class WholeVideoSampler(Sampler[int]):
+    """Gives each process whole videos, frame by frame. A process may get none."""
+
+    def __init__(self, dataset: BaseDataset, seed: int | None = None) -> None:
+        rank, world_size = get_dist_info()
+        self.indices = [
+            index
+            for index in range(len(dataset))
+            if dataset.get_data_info(index)["video_id"] % world_size == rank
+        ]
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(self.indices)
+
+    def __len__(self) -> int:
+        return len(self.indices)

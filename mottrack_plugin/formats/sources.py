@@ -1,0 +1,88 @@
+"""Anything that can be tracked, as numbered frames: a video, a folder of images, or sequences."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from ..errors import InputError
+from .images import list_images, read_image
+from .mot_text import MAX_FRAMES, Rows, read_detections
+from .sequence import Sequence, find_sequences, is_sequence, one_copy_each, split_frames, video_name
+from .video import Video
+
+PUBLIC = "public"
+
+
+@dataclass(frozen=True)
+class Source:
+    """One video's frames, and the file of detections that goes with them, if any."""
+
+    name: str
+    footage: Video | Sequence
+    detections_path: Path | None = None
+
+    def read_detections(self) -> Rows | None:
+        if self.detections_path is None:
+            return None
+        return read_detections(self.detections_path, self.footage.length or MAX_FRAMES)
+
+    def frames(self, split: str, with_images: bool) -> tuple[int, Iterator[tuple[int, np.ndarray | None]]]:
+        """How many frames to expect, and each one's number (from 1) and image."""
+        footage = self.footage
+        if isinstance(footage, Video):
+            wanted = split_frames(split, footage.length)
+            numbered = enumerate(footage, start=1)
+            return len(wanted), (frame for frame in numbered if split == "all" or frame[0] in wanted)
+        if with_images or (footage.stated_length is None and footage.images):
+            images = footage.images_in(split)
+            return len(images), ((n, read_image(path) if with_images else None) for n, path in images.items())
+        wanted = split_frames(split, footage.length or self._last_detected_frame())
+        return len(wanted), ((number, None) for number in wanted)
+
+    def _last_detected_frame(self) -> int:
+        rows = self.read_detections()
+        return 0 if rows is None else int(rows.frames.max(initial=0))
+
+
+def find_sources(path: Path, detections: str | Path | None = None) -> list[Source]:
+    """What ``path`` holds. ``detections`` is ``"public"``, a file, or a folder of ``<name>.txt``."""
+    footage: list[tuple[str, Video | Sequence]]
+    if path.is_file():
+        footage = [(path.stem, Video.open(path))]
+    elif not path.exists():
+        raise InputError(f"{path}: no such file or folder")
+    else:
+        sequences = _find_footage(path)
+        footage = [
+            (each.name, each) for each in (sequences if detections == PUBLIC else one_copy_each(sequences))
+        ]
+    if detections is None:
+        return [Source(name, each) for name, each in footage]
+    if detections != PUBLIC and Path(detections).is_file() and len(footage) > 1:
+        raise InputError(
+            f"{detections}: one file cannot serve {len(footage)} sequences; give a folder of files"
+        )
+    return [Source(name, each, _find_detections(name, each, detections)) for name, each in footage]
+
+
+def _find_footage(folder: Path) -> list[Sequence]:
+    if is_sequence(folder) or any(map(is_sequence, folder.glob("[!.]*"))) or not list_images(folder):
+        return find_sequences(folder)
+    return [Sequence(folder, folder)]
+
+
+def _find_detections(name: str, footage: Video | Sequence, detections: str | Path) -> Path:
+    if detections == PUBLIC:
+        if isinstance(footage, Video):
+            raise InputError(f"{footage.path}: a video has no public detections; give --detections a file")
+        candidates = [footage.public_detections_path]
+    elif Path(detections).is_dir():
+        candidates = [Path(detections) / f"{stem}.txt" for stem in dict.fromkeys([name, video_name(name)])]
+    else:
+        candidates = [Path(detections)]
+    found = next((path for path in candidates if path.is_file()), None)
+    if found is None:
+        raise InputError(f"no detections for {name}: {' or '.join(map(str, candidates))} does not exist")
+    return found
