@@ -1,0 +1,101 @@
+"""Reading and writing checkpoints without running code from them."""
+
+import logging
+import pickle
+import zipfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from mmengine.logging import HistoryBuffer, print_log
+from torch import Tensor, nn
+
+from ..errors import InputError
+from ..formats.atomic import replacing
+
+# What mmengine's own Runner stores beside the tensors: its log history.
+_LOG_HISTORY_TYPES: list[Any] = [HistoryBuffer, np.ndarray, np.dtype, np.empty(0).__reduce__()[0]]
+_LOG_HISTORY_TYPES += [type(np.dtype(kind)) for kind in (np.float32, np.float64, np.int64)]
+_TRAINING_ONLY = ("loss_weighting.", "loss_identity.", "num_batches_tracked")
+
+
+def read_checkpoint(path: Path) -> dict[str, Any]:
+    """The file's content, on the CPU, with the weights under ``state_dict``."""
+    if not path.is_file():
+        raise InputError(f"{path}: no such checkpoint")
+    try:
+        with torch.serialization.safe_globals(_LOG_HISTORY_TYPES):
+            content = torch.load(path, map_location="cpu", weights_only=True)
+    except (
+        pickle.UnpicklingError,
+        zipfile.BadZipFile,
+        RuntimeError,
+        EOFError,
+        LookupError,
+        OSError,
+    ) as error:
+        raise InputError(
+            f"{path}: not a checkpoint of tensors and plain values. It is damaged, or holds Python "
+            "objects, which are never loaded because they could run code"
+        ) from error
+    checkpoint = content if isinstance(content, dict) and "state_dict" in content else {"state_dict": content}
+    weights = checkpoint["state_dict"]
+    if not isinstance(weights, Mapping) or not all(isinstance(value, Tensor) for value in weights.values()):
+        raise InputError(f"{path}: holds no state_dict of tensors")
+    checkpoint["state_dict"] = {str(key).removeprefix("module."): value for key, value in weights.items()}
+    # mmengine's Runner.resume would execute this text.
+    checkpoint.get("meta", {}).pop("config", None)
+    return checkpoint
+
+
+def write_checkpoint(checkpoint: dict[str, Any], path: Path) -> None:
+    with replacing(path) as partial, partial.open("wb") as file:
+        torch.save(checkpoint, file)
+
+
+def load_weights(model: nn.Module, weights: dict[str, Tensor], path: Path, allow_partial: bool) -> None:
+    """Load ``weights`` that came from ``path``.
+
+    Inference needs all the model's weights and refuses others. With ``allow_partial``, for
+    fine-tuning, some suffice and the rest are logged.
+    """
+    own = model.state_dict()
+    usable = {
+        key: value
+        for key, value in weights.items()
+        if key in own and (value.shape == own[key].shape or "loss_identity." in key)
+    }
+    missing, unused = _needed(own.keys() - usable.keys()), _needed(weights.keys() - usable.keys())
+    if not _needed(set(usable)):
+        is_fairmot = "hm.0.weight" in weights
+        advice = (
+            "run `mottrack convert-fairmot` on it first" if is_fairmot else "it belongs to another config"
+        )
+        raise InputError(f"{path}: none of its weights fit this model; {advice}")
+    if missing or unused:
+        report = (
+            f"{path}: lacks {_summary(missing)} of this model, and has {_summary(unused)} that do not fit"
+        )
+        if not allow_partial:
+            raise InputError(f"{report}; use the config that it was trained with")
+        print_log(f"{report}. What it lacks starts afresh.", logger="current", level=logging.WARNING)
+    model.load_state_dict(usable, strict=False)
+
+
+def inference_weights(weights: dict[str, Tensor]) -> dict[str, Tensor]:
+    """The weights that tracking needs, in fp16."""
+    halved = {key: weights[key].half().contiguous() for key in _needed(set(weights))}
+    if overflowing := [key for key, value in halved.items() if not value.isfinite().all()]:
+        raise InputError(f"{_summary(overflowing)} cannot be stored in fp16")
+    return halved
+
+
+def _needed(keys: set[str]) -> list[str]:
+    return sorted(key for key in keys if not any(part in key for part in _TRAINING_ONLY))
+
+
+def _summary(keys: list[str]) -> str:
+    examples = ", ".join(keys[:2]) + (", ..." if len(keys) > 2 else "")
+    return f"{len(keys)} tensors ({examples})" if keys else "no tensors"

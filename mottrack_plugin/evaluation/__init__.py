@@ -1,0 +1,1 @@
+"""Official scores, and the metric that reports them during training."""

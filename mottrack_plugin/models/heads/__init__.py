@@ -1,0 +1,1 @@
+"""Detection and ReID heads."""

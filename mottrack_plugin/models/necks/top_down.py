@@ -1,0 +1,41 @@
+"""A plain top-down neck that ends in one map, cheap enough to train on a CPU."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+from mmdet.registry import MODELS
+from mmengine.model import BaseModule
+from torch import Tensor, nn
+from torch.nn import functional
+
+
+@MODELS.register_module()
+class TopDownNeck(BaseModule):
+    """Carries the deepest level up to the first, adding each level on the way.
+
+    Unlike mmdet's FPN it narrows as the maps grow, and each level builds on the convolved one above.
+
+    Args:
+        in_channels: The backbone's levels, from fine to coarse.
+        channels: The neck's width at each of them. The output has ``channels[0]``.
+    """
+
+    def __init__(self, in_channels: Sequence[int], channels: Sequence[int]) -> None:
+        super().__init__()
+        self.laterals = nn.ModuleList(
+            _conv_norm(*pair, 1) for pair in zip(in_channels, channels, strict=True)
+        )
+        self.narrow = nn.ModuleList(_conv_norm(coarse, fine, 1) for fine, coarse in pairwise(channels))
+        self.blend = nn.ModuleList(_conv_norm(width, width, 3) for width in channels)
+
+    def forward(self, inputs: Sequence[Tensor]) -> tuple[Tensor]:
+        fused = self.blend[-1](self.laterals[-1](inputs[-1]).relu_()).relu_()
+        for level in reversed(range(len(self.narrow))):
+            above = functional.interpolate(self.narrow[level](fused), size=inputs[level].shape[2:])
+            fused = self.blend[level]((self.laterals[level](inputs[level]) + above).relu_()).relu_()
+        return (fused,)
+
+
+def _conv_norm(in_channels: int, out_channels: int, kernel_size: int) -> nn.Sequential:
+    convolution = nn.Conv2d(in_channels, out_channels, kernel_size, padding=kernel_size // 2, bias=False)
+    return nn.Sequential(convolution, nn.BatchNorm2d(out_channels))

@@ -1,0 +1,57 @@
+"""Between our trackers' arrays and mmdet's data samples."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from mmdet.structures import DetDataSample
+from mmengine.structures import InstanceData
+
+from ...association.life_cycle import LifeCycle
+from ...association.records import Detections, Tracks
+from ...errors import InputError
+from ...formats.sequence import DEFAULT_FRAME_RATE
+
+
+class SampleTracker(LifeCycle):
+    """Gives a tracker the ``track`` method that mmdet's tracking models call."""
+
+    def track(self, data_sample: DetDataSample, **kwargs: Any) -> InstanceData:
+        """Track ``data_sample.pred_instances`` and return this frame's tracks as they stand now.
+
+        A tracker with a delay may still revise them. The frames that have become final are left
+        in ``data_sample.settled_tracks``, which ``TrackingMetric`` scores.
+        """
+        if data_sample.frame_id == 0:
+            self.reset(data_sample.get("frame_rate", DEFAULT_FRAME_RATE))
+        if self.needs_embeddings and "embeddings" not in data_sample.pred_instances:
+            raise InputError(f"{type(self).__name__} needs embeddings, and this model's detector gives none")
+        settled = [self.update(to_detections(data_sample.pred_instances))]
+        if data_sample.frame_id + 1 == data_sample.get("video_length"):
+            settled += self.flush()
+        data_sample.settled_tracks = [tracks for tracks in settled if tracks.frame > 0]
+        return _to_instances(self.latest).to(data_sample.pred_instances.bboxes.device)
+
+
+def to_detections(instances: InstanceData) -> Detections:
+    arrays = instances.numpy()
+    embeddings = arrays.get("embeddings", np.zeros((len(arrays), 0)))
+    return Detections(arrays.bboxes.astype(float), arrays.scores.astype(float), arrays.labels, embeddings)
+
+
+def settled_tracks(sample: DetDataSample) -> list[Tracks]:
+    """The frames that became final with this sample, from our trackers or from mmdet's."""
+    if "settled_tracks" in sample:
+        return sample.settled_tracks
+    arrays = sample.pred_track_instances.numpy()
+    # mmdet's ids count from 0.
+    return [Tracks(sample.frame_id + 1, arrays.instances_id + 1, arrays.bboxes, arrays.scores, arrays.labels)]
+
+
+def _to_instances(tracks: Tracks) -> InstanceData:
+    return InstanceData(
+        instances_id=torch.tensor(tracks.ids),
+        bboxes=torch.tensor(tracks.boxes, dtype=torch.float32),
+        scores=torch.tensor(tracks.scores, dtype=torch.float32),
+        labels=torch.tensor(tracks.labels),
+    )
