@@ -1,0 +1,14 @@
+custom_imports = dict(imports=["mottrack_plugin"])
+default_scope = "mmdet"
+runner_type = "TrackingRunner"
+
+default_hooks = dict(
+    logger=dict(type="LoggerHook", interval=50),
+    checkpoint=dict(type="CheckpointHook", interval=1, max_keep_ckpts=3, save_best="HOTA", rule="greater"),
+)
+custom_hooks = [dict(type="IdentityCountHook")]
+log_processor = dict(window_size=50, by_epoch=True, mean_pattern=r".*(loss|term|time|grad_norm).*")
+env_cfg = dict(mp_cfg=dict(mp_start_method="fork", opencv_num_threads=0), dist_cfg=dict(backend="nccl"))
+randomness = dict(seed=0)
+load_from = None
+resume = False

@@ -1,0 +1,75 @@
+"""Setting up mmengine's Runner for training and testing."""
+
+from pathlib import Path
+from typing import Any
+
+import torch
+from mmdet.registry import RUNNERS
+from mmengine.config import Config
+from mmengine.runner import Runner
+
+from ..errors import InputError
+from .configs import load_config
+
+
+def prepare_config(
+    config: str | Path,
+    work_dir: Path | None = None,
+    data_root: Path | None = None,
+    options: dict[str, Any] | None = None,
+    launcher: str = "none",
+) -> Config:
+    """The config with the command line's changes."""
+    cfg = load_config(config)
+    if data_root is not None:
+        for name in ("train", "val", "test"):
+            _set_data_root([cfg.get(f"{name}_dataloader"), cfg.get(f"{name}_evaluator")], str(data_root))
+    cfg.merge_from_dict(options or {})
+    cfg.launcher = launcher
+    cfg.work_dir = str(work_dir or cfg.get("work_dir") or Path("work_dirs") / Path(cfg.filename).stem)
+    return cfg
+
+
+def run_training(cfg: Config, resume: bool = False, amp: bool = False) -> Runner:
+    if amp:
+        cfg.optim_wrapper.type = "AmpOptimWrapper" if torch.cuda.is_available() else "BF16OptimWrapper"
+    if resume:
+        # A fine-tuning run resumes from its own checkpoint; only before the first one from load_from.
+        cfg.resume = (Path(cfg.work_dir) / "last_checkpoint").exists()
+        cfg.load_from = None if cfg.resume else cfg.get("load_from")
+    runner = _build_runner(cfg)
+    if resume and not cfg.resume:
+        runner.logger.warning(
+            f"No checkpoint to resume in {cfg.work_dir}; training starts from the beginning."
+        )
+    runner.train()
+    return runner
+
+
+def run_test(cfg: Config, checkpoint: Path, amp: bool = False) -> dict[str, float]:
+    """Track and score the test dataloader. Result files go to ``results`` in the work folder."""
+    if not checkpoint.is_file():
+        raise InputError(f"{checkpoint}: no such checkpoint")
+    cfg.load_from, cfg.resume = str(checkpoint), False
+    if amp and torch.cuda.is_available():
+        cfg.test_cfg.fp16 = True
+    evaluators = cfg.test_evaluator if isinstance(cfg.test_evaluator, list) else [cfg.test_evaluator]
+    for evaluator in evaluators:
+        if evaluator.get("type") == "TrackingMetric":
+            evaluator.setdefault("out_dir", str(Path(cfg.work_dir) / "results"))
+    return _build_runner(cfg).test()
+
+
+def _build_runner(cfg: Config) -> Runner:
+    cfg.setdefault("runner_type", "TrackingRunner")
+    return RUNNERS.build(cfg)
+
+
+def _set_data_root(node: object, data_root: str) -> None:
+    if isinstance(node, dict):
+        if "data_root" in node:
+            node["data_root"] = data_root
+        node = list(node.values())
+    if isinstance(node, list):
+        for child in node:
+            _set_data_root(child, data_root)

@@ -1,0 +1,19 @@
+"""Train a tiny model on synthetic scenes, then track and score unseen ones."""
+
+import argparse
+from pathlib import Path
+
+from ..evaluation.table import format_scores
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--out", type=Path, default=Path("work_dirs/demo"), help="for scenes, logs and results"
+    )
+
+
+def run(args: argparse.Namespace) -> None:
+    from ..apis.demo import run_demo
+
+    summary, video = run_demo(args.out)
+    print(f"\nScores on unseen synthetic scenes:\n{format_scores(summary)}\n\nOverlay video: {video}")

@@ -1,0 +1,18 @@
+"""Train a model."""
+
+import argparse
+
+from .runner_options import add_runner_options, config_from
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_runner_options(parser)
+    parser.add_argument(
+        "--resume", action="store_true", help="carry on from the work folder's last checkpoint"
+    )
+
+
+def run(args: argparse.Namespace) -> None:
+    from ..apis.running import run_training
+
+    run_training(config_from(args), args.resume, args.amp)

@@ -1,0 +1,54 @@
+"""Boxes, ids and trails drawn over frames."""
+
+import colorsys
+from collections import deque
+from itertools import pairwise
+
+import cv2
+import numpy as np
+
+from ..association.records import Tracks
+
+_GOLDEN_RATIO = 0.618034
+_FONT = cv2.FONT_HERSHEY_SIMPLEX
+
+
+def id_color(track: int) -> tuple[int, ...]:
+    """A bright BGR colour; consecutive ids lie far apart in hue."""
+    return tuple(round(255 * part) for part in colorsys.hsv_to_rgb(track * _GOLDEN_RATIO % 1, 0.75, 1.0))[
+        ::-1
+    ]
+
+
+class Overlay:
+    """Draws one video's frames in order. A trail follows the feet for ``trail_frames`` frames."""
+
+    def __init__(self, trail_frames: int = 30) -> None:
+        self._feet: deque[dict[int, tuple[int, int]]] = deque(maxlen=trail_frames)
+
+    def draw(self, image: np.ndarray, tracks: Tracks) -> np.ndarray:
+        canvas = image.copy()
+        thickness = max(round(min(image.shape[:2]) / 400), 1)
+        # OpenCV takes 32-bit coordinates.
+        boxes = dict(
+            zip(tracks.ids.tolist(), tracks.boxes.clip(-1e6, 1e6).round().astype(int).tolist(), strict=True)
+        )
+        self._feet.append({track: ((x1 + x2) // 2, y2) for track, (x1, _, x2, y2) in boxes.items()})
+        for track, (x1, y1, x2, y2) in boxes.items():
+            color = id_color(track)
+            for start, end in pairwise(feet[track] for feet in self._feet if track in feet):
+                cv2.line(canvas, start, end, color, thickness, cv2.LINE_AA)
+            cv2.rectangle(canvas, (x1, y1), (x2, y2), color, thickness)
+            _draw_label(canvas, str(track), x1, y1, color, thickness)
+        return canvas
+
+
+def _draw_label(
+    canvas: np.ndarray, text: str, x: int, y: int, color: tuple[int, ...], thickness: int
+) -> None:
+    scale, stroke = 0.1 + 0.22 * thickness, max(thickness - 1, 1)
+    (width, height), _ = cv2.getTextSize(text, _FONT, scale, stroke)
+    margin = thickness + 1
+    x, y = max(x, 0), max(y, height + 2 * margin)
+    cv2.rectangle(canvas, (x, y - height - 2 * margin), (x + width + 2 * margin, y), color, cv2.FILLED)
+    cv2.putText(canvas, text, (x + margin, y - margin), _FONT, scale, (0, 0, 0), stroke, cv2.LINE_AA)
