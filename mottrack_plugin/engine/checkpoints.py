@@ -7,18 +7,32 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
-from mmengine.logging import HistoryBuffer, print_log
+from mmengine.logging import print_log
 from torch import Tensor, nn
 
 from ..errors import InputError
 from ..formats.atomic import replacing
 
-# What mmengine's own Runner stores beside the tensors: its log history.
-_LOG_HISTORY_TYPES: list[Any] = [HistoryBuffer, np.ndarray, np.dtype, np.empty(0).__reduce__()[0]]
-_LOG_HISTORY_TYPES += [type(np.dtype(kind)) for kind in (np.float32, np.float64, np.int64)]
 _TRAINING_ONLY = ("loss_weighting.", "loss_identity.", "num_batches_tracked")
+# What mmengine's own Runner pickles beside the tensors, for its log history.
+_LOG_HISTORY_NAMES = (
+    "mmengine.logging.history_buffer.HistoryBuffer",
+    "builtins.getattr",
+    "numpy.ndarray",
+    "numpy.dtype",
+    *(f"numpy.{core}.multiarray.{name}" for core in ("core", "_core") for name in ("_reconstruct", "scalar")),
+)
+
+
+class _Skipped:
+    """Takes the place of a pickled object, so that nothing it names is called."""
+
+    def __init__(self, *arguments: object) -> None:
+        pass
+
+    def __setstate__(self, state: object) -> None:
+        pass
 
 
 def read_checkpoint(path: Path) -> dict[str, Any]:
@@ -26,7 +40,7 @@ def read_checkpoint(path: Path) -> dict[str, Any]:
     if not path.is_file():
         raise InputError(f"{path}: no such checkpoint")
     try:
-        with torch.serialization.safe_globals(_LOG_HISTORY_TYPES):
+        with torch.serialization.safe_globals([(_Skipped, name) for name in _LOG_HISTORY_NAMES]):
             content = torch.load(path, map_location="cpu", weights_only=True)
     except (
         pickle.UnpicklingError,
@@ -47,7 +61,21 @@ def read_checkpoint(path: Path) -> dict[str, Any]:
     checkpoint["state_dict"] = {str(key).removeprefix("module."): value for key, value in weights.items()}
     # mmengine's Runner.resume would execute this text.
     checkpoint.get("meta", {}).pop("config", None)
+    drop_log_history(checkpoint)
     return checkpoint
+
+
+def drop_log_history(checkpoint: dict[str, Any]) -> None:
+    """Leave tensors and plain values only. The history stays in the log files."""
+    if "message_hub" in checkpoint:
+        info = {
+            key: value for key, value in checkpoint["message_hub"]["runtime_info"].items() if key != "eta"
+        }
+        checkpoint["message_hub"] = {
+            "log_scalars": {},
+            "runtime_info": info,
+            "resumed_keys": dict.fromkeys(info, True),
+        }
 
 
 def write_checkpoint(checkpoint: dict[str, Any], path: Path) -> None:

@@ -13,16 +13,12 @@ from torch import nn
 from ..errors import InputError
 from ..formats.atomic import replacing
 from ..models.backbones.timm_backbone import TimmTrunk
-from .checkpoints import load_weights, read_checkpoint
+from .checkpoints import drop_log_history, load_weights, read_checkpoint
 
 
 class _DropLogHistory(Hook):
-    """Leaves tensors and plain values only. The history stays in the log files."""
-
     def before_save_checkpoint(self, runner: Runner, checkpoint: dict[str, Any]) -> None:
-        hub = checkpoint["message_hub"]
-        hub["log_scalars"] = {}
-        hub["resumed_keys"] = dict.fromkeys(hub["runtime_info"], True)
+        drop_log_history(checkpoint)
 
 
 @RUNNERS.register_module()

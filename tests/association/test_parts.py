@@ -1,0 +1,83 @@
+from itertools import permutations
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import array_shapes, arrays
+from mmdet.models.task_modules import KalmanFilter
+
+from mottrack_plugin import InputError
+from mottrack_plugin.association import kalman
+from mottrack_plugin.association.assignment import hungarian
+from mottrack_plugin.association.boxes import pairwise_iou
+from mottrack_plugin.association.gaps import GapFiller
+from mottrack_plugin.association.records import Tracks
+from mottrack_plugin.association.scores import ScoreScaler
+
+
+def test_iou_by_hand():
+    others = np.array([[5, 0, 15, 10], [0, 0, 5, 5], [10, 10, 20, 20], [3, 3, 3, 8]])
+    np.testing.assert_allclose(pairwise_iou(np.array([[0, 0, 10, 10]]), others), [[1 / 3, 1 / 4, 0, 0]])
+
+
+def test_kalman_filter_equals_mmdets_full_matrix_one():
+    def measure(box):
+        x1, y1, x2, y2 = box
+        return np.array([(x1 + x2) / 2, (y1 + y2) / 2, (x2 - x1) / (y2 - y1), y2 - y1])
+
+    boxes = np.array([100, 50, 140, 150]) + np.random.default_rng(0).normal(2, 2, (12, 4)).cumsum(axis=0)
+    reference = KalmanFilter()
+    mean, covariance = reference.initiate(measure(boxes[0]))
+    state = kalman.start(boxes[:1])
+    for box in boxes[1:]:
+        mean, covariance = reference.predict(mean, covariance)
+        state = kalman.predict(state, np.array([False]))
+        distances = reference.gating_distance(mean, covariance, np.array([measure(each) for each in boxes]))
+        np.testing.assert_allclose(kalman.squared_mahalanobis(state, boxes)[0], distances)
+        mean, covariance = reference.update(mean, covariance, measure(box))
+        state = kalman.correct(state, box[None])
+        np.testing.assert_allclose(measure(kalman.to_boxes(state)[0]), mean[:4])
+
+
+def test_the_limit_is_part_of_the_assignment():
+    # Unlimited, the crossed pairs win with 0.9 against 1.0, and both would then be cut.
+    rows, columns = hungarian(np.array([[0.1, 0.45], [0.45, 0.9]]), limit=0.4)
+    assert (rows.tolist(), columns.tolist()) == ([0], [0])
+
+
+costs = st.floats(0, 1) | st.just(np.inf)
+
+
+@given(arrays(float, array_shapes(min_dims=2, max_dims=2, min_side=0, max_side=4), elements=costs))
+def test_hungarian_equals_brute_force(cost):
+    height, width = cost.shape
+    choices = permutations([*range(width), *[None] * height], height)
+    best = min(sum(cost[row, at] - 0.6 for row, at in enumerate(each) if at is not None) for each in choices)
+    rows, columns = hungarian(cost, 0.6)
+    assert len(set(rows)) == len(set(columns)) == len(rows)
+    assert (cost[rows, columns] - 0.6).sum() == pytest.approx(best)
+
+
+@pytest.mark.parametrize(("max_gap", "expected"), [(2, [[0], [10], [20], [30]]), (1, [[0], [], [], [30]])])
+def test_gaps_up_to_the_limit_are_filled(max_gap, expected):
+    def at(frame, x):
+        return Tracks(frame, np.array([7]), np.array([[x, 0.0, x + 5, 9]]), np.ones(1), np.zeros(1, int))
+
+    filler = GapFiller(max_gap)
+    output = [filler.push(tracks) for tracks in (at(1, 0), Tracks(2), Tracks(3), at(4, 30))] + filler.flush()
+    assert [tracks.frame for tracks in output] == list(range(1 - max_gap, 5))
+    assert [tracks.boxes[:, 0].tolist() for tracks in output[max_gap:]] == expected
+
+
+def test_probabilities_pass_and_other_scores_are_ranked():
+    assert ScoreScaler()(np.array([0.2, 1.0])).tolist() == [0.2, 1.0]
+    scale = ScoreScaler()
+    np.testing.assert_allclose(scale(np.array([140.0, 10.0])), [1.0, 0.65])
+    np.testing.assert_allclose(scale(np.array([0.5, 50.0])), [0.475, 0.825])
+
+
+def test_a_stated_score_range_is_linear():
+    assert ScoreScaler((10, 110))(np.array([0, 35, 200])).tolist() == [0, 0.25, 1]
+    with pytest.raises(InputError, match="score_range"):
+        ScoreScaler((5, 5))
