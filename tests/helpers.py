@@ -61,7 +61,7 @@ def train_tiny(scenes, work_dir, steps, options=None, resume=False):
         "experiment_name": uuid4().hex,
         "train_cfg.max_iters": steps,
         "train_dataloader.batch_size": 2,
-        "param_scheduler": [dict(type="CosineAnnealingLR", by_epoch=False, T_max=max(steps, 10))],
+        "param_scheduler": [dict(type="CosineAnnealingLR", by_epoch=False)],
         **(options or {}),
     }
     return run_training(prepare_config("relationtrack_demo", work_dir, scenes, settings), resume=resume)

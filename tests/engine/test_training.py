@@ -34,8 +34,9 @@ def offline(monkeypatch):
 
 
 def test_resuming_equals_not_stopping(scenes, tmp_path):
-    train_tiny(scenes, tmp_path / "whole", 4, STEADY)
-    train_tiny(scenes, tmp_path / "parts", 2, STEADY)
+    train_tiny(scenes, tmp_path / "whole", 4, {**STEADY, "default_hooks.checkpoint.interval": 2})
+    (tmp_path / "parts").mkdir()
+    (tmp_path / "parts/last_checkpoint").write_text(str(tmp_path / "whole/iter_2.pth"))
     resumed = train_tiny(scenes, tmp_path / "parts", 4, STEADY, resume=True)
     assert len(resumed.message_hub.get_scalar("train/loss").data[0]) == 2
     whole, parts = (
