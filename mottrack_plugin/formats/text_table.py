@@ -10,6 +10,9 @@ import numpy as np
 
 from ..errors import InputError
 
+# A spreadsheet's #N/A or #REF! starts a damaged row, not a comment.
+_COMMENT = re.compile(r"#(?![A-Z]+[/!?])")
+
 
 @dataclass(frozen=True)
 class NumberTable:
@@ -66,7 +69,7 @@ def read_number_table(path: Path, min_columns: int, max_columns: int) -> tuple[N
 def _split_lines(path: Path) -> Iterator[tuple[int, list[str]]]:
     for number, line in enumerate(read_text(path).split("\n"), start=1):
         line = line.replace('"', "").strip().rstrip(",; \t")
-        if not line or line.startswith("#"):
+        if not line or _COMMENT.match(line):
             continue
         # With semicolons or tabs between the values, a comma is no separator.
         separator = next((mark for mark in ";\t," if mark in line), None)

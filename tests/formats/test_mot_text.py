@@ -38,6 +38,7 @@ def test_columns(tmp_path):
     [
         CLEAN.replace("\n", "\r\n"),
         "\ufeff" + CLEAN,
+        "# 1 camera\n" + CLEAN,
         CLEAN.replace(",", ", "),
         CLEAN.replace(",", "\t"),
         CLEAN.replace(",", ";"),
@@ -70,6 +71,7 @@ def test_classless_ground_truth_is_a_visible_pedestrian(row, tmp_path):
         ("2,1,nan,2,5,5", "the box's left is nan"),
         ("2,1,left,2,5,5", "'left' is not a number"),
         ("2;1;1,5;2;5;5", "'1,5' is not a number"),
+        ("#DIV/0!,1,2,2,5,5", "'#DIV/0!' is not a number"),
         ("2,1,2,2,5", "5 values"),
         ("2,1,2,2,5,5,1", "7 values, but line 1 has 6"),
     ],
