@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from mottrack_plugin.engine.checkpoints import inference_weights, read_checkpoint, write_checkpoint
+from mottrack_plugin.models.checkpoints import inference_weights, read_checkpoint, write_checkpoint
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from torch import Tensor
 
-from ..engine.checkpoints import read_checkpoint, write_checkpoint
 from ..errors import InputError
+from ..models.checkpoints import read_checkpoint, write_checkpoint
 
 # The ImageNet classifier, and two projections whose output FairMOT never uses.
 _UNUSED = re.compile(r"base\.(fc|level[34]\.project)\.")

@@ -8,8 +8,8 @@ from mmdet.registry import RUNNERS
 from mmengine.config import Config
 from mmengine.runner import Runner
 
+from ..config_files import load_config
 from ..errors import InputError
-from .configs import load_config
 
 
 def prepare_config(

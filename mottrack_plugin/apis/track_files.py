@@ -42,7 +42,7 @@ def track_sources(
         if tracker.dropped:
             logger.warning(
                 "%s: dropped %d detections with no area, no finite value or no part in the image",
-                source.detections_path,
+                source.detections_path or source.name,
                 tracker.dropped,
             )
         yield from filter(None, (text, video))

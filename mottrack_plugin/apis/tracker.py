@@ -1,8 +1,8 @@
 """``Tracker``: frames or detections in, tracks out."""
 
-from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from mmdet.registry import MODELS
@@ -10,20 +10,24 @@ from mmengine.config import Config
 from numpy.typing import ArrayLike
 
 from ..association.life_cycle import LifeCycle
-from ..association.records import Detections, Tracks
-from ..association.scores import ScoreScaler
+from ..association.records import Detections, Tracks, View
+from ..config_files import MODELS_OWN_TRACKER, STARTER_MODEL, load_config, tracker_config, tracker_of
 from ..errors import InputError
-from .configs import STARTER_MODEL, load_config, tracker_config
-from .network import Network
+from ..models import BilinearLSTMTracker
+from ..models.network import Network
+
+_TRACKER_FOR_OTHER_DETECTORS = "blstm"
 
 
 class Tracker:
     """Tracks one video, a frame at a time. Each instance has its own tracks and ids.
 
     Args:
-        model: A config file or a shipped config's name. By default, the starter model.
+        model: The config, by name or path, of a RelationTrack, an mmdet detector, or a pair scorer
+            (which then gets its boxes from the starter model). By default, the starter model.
         checkpoint: Its weights. By default, the starter weights.
-        tracker: ``relationtrack`` (the model's own), ``motion`` (no appearance), or a config file.
+        tracker: ``relationtrack`` (the model's own), ``blstm``, ``blstm-mht``, ``blstm-gte``,
+            ``motion`` (no appearance), or a config file.
         device: Such as ``cpu`` or ``cuda:0``. By default, a GPU if there is one.
         frame_rate: Frames a second, for settings that are given in seconds.
         image_size: (width, height). If given, frames of another size are refused, and your
@@ -31,9 +35,6 @@ class Tracker:
         score_range: The lowest and highest score of your detections, if they are not probabilities.
         fill_gaps: Fill gaps of up to so many frames, which delays the output by as many.
         precision: ``auto``, ``fp32`` or ``bf16``.
-
-    Attributes:
-        dropped: How many of your detections were unusable since the last reset.
     """
 
     def __init__(
@@ -49,13 +50,18 @@ class Tracker:
         precision: str | None = None,
     ) -> None:
         cfg = load_config(model or STARTER_MODEL)
-        self._association = _build_association(tracker, cfg, fill_gaps)
+        settings = _tracker_settings(tracker, cfg) | ({} if fill_gaps is None else {"fill_gaps": fill_gaps})
+        scorer_options: dict[str, Any] = {"device": device, "precision": precision or "auto"}
+        if "scorer" in cfg.get("model", {}):
+            scorer_options |= {"scorer": cfg.filename, "checkpoint": checkpoint}
+            cfg, model, checkpoint = load_config(STARTER_MODEL), None, None
+        self._association = _build_association(settings, scorer_options, source=tracker or cfg.filename)
         self._load_network = partial(Network, cfg, checkpoint, device, precision)
         self.frame_rate = frame_rate
         self.image_size = image_size
         self.score_range = score_range
         self.reset()
-        if self.needs_frames or model or checkpoint:
+        if self._association.needs_embeddings or model or checkpoint:
             self._network  # noqa: B018 (a bad checkpoint should fail here, not at the first frame)
 
     @property
@@ -66,26 +72,37 @@ class Tracker:
     @property
     def needs_frames(self) -> bool:
         """Whether ``update`` needs the image even when it is given detections."""
-        return self._association.needs_embeddings
+        return self._association.needs_frames
+
+    @property
+    def dropped(self) -> int:
+        """How many detections were unusable since the last reset."""
+        return self._association.dropped
 
     @property
     def num_classes(self) -> int:
         """How many classes the model detects."""
-        return self._network.model.detector.bbox_head.num_classes
+        return max(getattr(each, "num_classes", 1) for each in self._network.model.modules())
 
     def update(self, frame: np.ndarray | None, detections: ArrayLike | None = None) -> Tracks:
         """Track the next frame, a BGR image as OpenCV reads it.
 
         ``detections`` replace the model's: (N, 5 or 6) of x1, y1, x2, y2, score and a label from 0.
         """
-        if frame is None and (detections is None or self.needs_frames):
-            raise InputError('frame is None; only tracker="motion" with detections works without frames')
-        if frame is not None:
-            self._check_frame(frame)
-        if detections is not None:
-            return self._association.update(self._own_detections(frame, detections))
-        assert frame is not None
-        return self._association.update(self._network.detect(frame))
+        given = None if detections is None else _parse_detections(detections)
+        if frame is None:
+            if given is None or self.needs_frames:
+                raise InputError('frame is None; only tracker="motion" with detections works without frames')
+            return self._association.update(given, View(self.image_size))
+        self._check_frame(frame)
+        # A tracker with a delay may look at this frame after the caller has reused its buffer.
+        image = frame.copy() if self.delay else frame
+        found, view = None, View(image.shape[1::-1], lambda: image)
+        if given is None or self._association.needs_embeddings:
+            found, view = self._network.look(image, detect=given is None)
+        chosen = found if given is None else given
+        assert chosen is not None
+        return self._association.update(chosen, view)
 
     def flush(self) -> list[Tracks]:
         """The frames still held back, at the end of a video."""
@@ -93,9 +110,7 @@ class Tracker:
 
     def reset(self) -> None:
         """Start a new video, at the current ``frame_rate``."""
-        self._association.reset(self.frame_rate)
-        self._scale_scores = ScoreScaler(self.score_range)
-        self.dropped = 0
+        self._association.reset(self.frame_rate, self.score_range)
 
     @cached_property
     def _network(self) -> Network:
@@ -119,33 +134,25 @@ class Tracker:
                 f"frame is {frame.shape[1::-1]} (width, height), but image_size is {self.image_size}"
             )
 
-    def _own_detections(self, frame: np.ndarray | None, rows: ArrayLike) -> Detections:
-        given = _parse_detections(rows)
-        usable = given.is_usable()
-        size = self.image_size if frame is None else frame.shape[1::-1]
-        if size is not None:
-            usable &= (given.boxes[:, 2:] > 0).all(axis=1) & (given.boxes[:, :2] < size).all(axis=1)
-        self.dropped += int((~usable).sum())
-        kept = given[usable]
-        kept = replace(kept, scores=self._scale_scores(kept.scores))
-        if frame is not None and self.needs_frames and len(kept):
-            return replace(kept, embeddings=self._network.embed(frame, kept.boxes))
-        return kept
+
+def _tracker_settings(tracker: str | Path | None, model_cfg: Config) -> dict[str, Any]:
+    if tracker is None:
+        tracker = (
+            MODELS_OWN_TRACKER if "tracker" in model_cfg.get("model", {}) else _TRACKER_FOR_OTHER_DETECTORS
+        )
+    return tracker_of(model_cfg) if tracker == MODELS_OWN_TRACKER else tracker_config(tracker)
 
 
-def _build_association(tracker: str | Path | None, model_cfg: Config, fill_gaps: int | None) -> LifeCycle:
-    settings = dict(tracker_config(tracker, model_cfg))
-    if fill_gaps is not None:
-        settings["fill_gaps"] = fill_gaps
+def _build_association(settings: dict[str, Any], scorer_options: dict[str, Any], source: object) -> LifeCycle:
     kind = MODELS.get(settings.get("type", ""))
     if not (isinstance(kind, type) and issubclass(kind, LifeCycle)):
         raise InputError(
             f"tracker type {settings.get('type')!r} is not one of ours; run it with `mottrack test`"
         )
     try:
-        return MODELS.build(settings)
+        return MODELS.build(settings | (scorer_options if issubclass(kind, BilinearLSTMTracker) else {}))
     except TypeError as error:
-        raise InputError(f"{tracker or model_cfg.filename}: bad tracker settings ({error})") from error
+        raise InputError(f"{source}: bad tracker settings ({error})") from error
 
 
 def _parse_detections(rows: ArrayLike) -> Detections:

@@ -1,15 +1,17 @@
 """RelationTrack's association: a cascade of Hungarian matches on embeddings and overlap."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from ..errors import require_range
+from ..errors import InputError, require_range
 from . import kalman
 from .assignment import Pairs, hungarian
 from .boxes import pairwise_iou
 from .life_cycle import LifeCycle
 from .records import Detections
+from .table import TrackTable
 
 
 class Cascade(LifeCycle):
@@ -44,9 +46,7 @@ class Cascade(LifeCycle):
         **life_cycle: Any,
     ) -> None:
         super().__init__(**life_cycle)
-        require_range("strong_score", strong_score, 0, 1)
-        require_range("momentum", momentum, 0, 1)
-        self.strong_score = strong_score
+        self.strong_score = require_range("strong_score", strong_score, 0, 1)
         self.embedding_weight = embedding_weight
         self.motion_weight = motion_weight
         self.overlap_weight = overlap_weight
@@ -54,8 +54,17 @@ class Cascade(LifeCycle):
         self.first_limit = first_limit
         self.overlap_limit = overlap_limit
         self.tentative_limit = tentative_limit
-        self.momentum = momentum
-        self.needs_embeddings = embedding_weight != 0
+        self.momentum = require_range("momentum", momentum, 0, 1)
+        self.needs_frames = self.needs_embeddings = embedding_weight != 0
+
+    def describe(self, detections: Detections) -> Detections:
+        if not self.needs_embeddings or detections.embeddings.shape[1] or not len(detections):
+            return detections
+        if self.view.embed is None:
+            raise InputError(
+                "this tracker needs the embeddings of a RelationTrack model; try blstm or motion"
+            )
+        return replace(detections, embeddings=self.view.embed(detections.boxes))
 
     def associate(self, detections: Detections) -> Pairs:
         table = self.table
@@ -82,10 +91,13 @@ class Cascade(LifeCycle):
     def first_memory(self, detections: Detections) -> np.ndarray:
         return detections.embeddings if self.needs_embeddings else np.zeros((len(detections), 0))
 
-    def next_memory(self, rows: np.ndarray, detections: Detections) -> np.ndarray:
-        share = (1 - self.momentum) * (detections.scores[:, None] >= self.strong_score)
-        average = (1 - share) * self.table.memory[rows] + share * self.first_memory(detections)
-        return average / np.maximum(np.linalg.norm(average, axis=1, keepdims=True), 1e-12)
+    def next_memory(self, table: TrackTable, rows: np.ndarray, detections: Detections) -> np.ndarray:
+        memory = table.memory.copy()
+        if len(rows):
+            share = (1 - self.momentum) * (detections.scores[:, None] >= self.strong_score)
+            average = (1 - share) * memory[rows] + share * self.first_memory(detections)
+            memory[rows] = average / np.maximum(np.linalg.norm(average, axis=1, keepdims=True), 1e-12)
+        return memory
 
     def _first_cost(self, detections: Detections, apart: np.ndarray) -> np.ndarray:
         distance = kalman.squared_mahalanobis(self.table.motion, detections.boxes)

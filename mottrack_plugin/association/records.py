@@ -1,5 +1,6 @@
 """What goes into a tracker and what comes out, for one frame."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -10,12 +11,19 @@ _no_integers = partial(np.zeros, 0, dtype=np.int64)
 
 @dataclass(frozen=True)
 class Detections:
-    """``boxes`` (N, 4), ``scores`` (N,), ``labels`` (N,) from 0, unit ``embeddings`` (N, D or 0)."""
+    """``boxes`` (N, 4), ``scores`` (N,), ``labels`` (N,) from 0, ``embeddings`` (N, D or 0)."""
 
     boxes: np.ndarray
     scores: np.ndarray
     labels: np.ndarray
     embeddings: np.ndarray
+
+    @classmethod
+    def of_boxes(cls, boxes: np.ndarray) -> "Detections":
+        """Certain detections of one class, without embeddings."""
+        return cls(
+            boxes, np.ones(len(boxes)), np.zeros(len(boxes), dtype=np.int64), np.zeros((len(boxes), 0))
+        )
 
     def __len__(self) -> int:
         return len(self.boxes)
@@ -23,10 +31,30 @@ class Detections:
     def __getitem__(self, index: np.ndarray) -> "Detections":
         return Detections(self.boxes[index], self.scores[index], self.labels[index], self.embeddings[index])
 
-    def is_usable(self) -> np.ndarray:
-        """Which have finite numbers and a positive area, (N,)."""
-        finite = np.isfinite(self.boxes).all(axis=1) & np.isfinite(self.scores)
-        return finite & (self.boxes[:, 2:] > self.boxes[:, :2]).all(axis=1)
+    def is_usable(self, image_size: tuple[int, int] | None) -> np.ndarray:
+        """Which have finite numbers, a positive area and some part in the image, (N,)."""
+        corners, far_corners = self.boxes[:, :2], self.boxes[:, 2:]
+        is_sound = far_corners > corners
+        if image_size is not None:
+            is_sound &= (far_corners > 0) & (corners < image_size)
+        return is_sound.all(axis=1) & np.isfinite(self.boxes).all(axis=1) & np.isfinite(self.scores)
+
+
+@dataclass(frozen=True)
+class View:
+    """What a tracker can learn about a frame besides its detections. Any part may be missing.
+
+    Attributes:
+        size: Width and height.
+        read_image: Gives the BGR image.
+        embed: Gives a network's features for any boxes of this frame.
+        embedder: The fingerprint of that network, which also made the detections' embeddings.
+    """
+
+    size: tuple[int, int] | None = None
+    read_image: Callable[[], np.ndarray] | None = None
+    embed: Callable[[np.ndarray], np.ndarray] | None = None
+    embedder: str | None = None
 
 
 @dataclass(frozen=True)

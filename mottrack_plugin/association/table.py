@@ -13,6 +13,7 @@ class TrackTable:
     """One row for each track.
 
     Attributes:
+        keys: The serial number of its first detection in the video, which names it from birth.
         ids: 0 until the track is confirmed.
         boxes, scores, labels: Those of its last detection.
         motion: Its Kalman state.
@@ -22,6 +23,7 @@ class TrackTable:
         memory: (M, any width), whatever the tracker's scorer remembers.
     """
 
+    keys: np.ndarray
     ids: np.ndarray
     boxes: np.ndarray
     scores: np.ndarray
@@ -33,18 +35,27 @@ class TrackTable:
     memory: np.ndarray
 
     @classmethod
-    def born_from(cls, detections: Detections, memory: np.ndarray) -> "TrackTable":
+    def born_from(cls, detections: Detections, keys: np.ndarray, memory: np.ndarray) -> "TrackTable":
         ids, misses, age = np.zeros((3, len(detections)), dtype=np.int64)
         boxes = detections.boxes
         motion = kalman.start(boxes)
         return cls(
-            ids, boxes, detections.scores, detections.labels, motion, np.ones_like(ids), misses, age, memory
+            keys,
+            ids,
+            boxes,
+            detections.scores,
+            detections.labels,
+            motion,
+            np.ones_like(ids),
+            misses,
+            age,
+            memory,
         )
 
     @classmethod
     def empty(cls) -> "TrackTable":
-        nothing = Detections(np.zeros((0, 4)), np.zeros(0), np.zeros(0, dtype=np.int64), np.zeros((0, 0)))
-        return cls.born_from(nothing, nothing.embeddings)
+        nothing = Detections.of_boxes(np.zeros((0, 4)))
+        return cls.born_from(nothing, nothing.labels, nothing.embeddings)
 
     def __len__(self) -> int:
         return len(self.ids)

@@ -16,7 +16,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--model", metavar="CONFIG", help="a config file or name (the starter model)")
     parser.add_argument("--checkpoint", type=Path, metavar="FILE", help="its weights (the starter weights)")
     parser.add_argument("--detections", metavar="public|FILE|DIR", help="use these boxes, not the model's")
-    parser.add_argument("--tracker", metavar="NAME", help="relationtrack (default), motion, or a config file")
+    parser.add_argument(
+        "--tracker",
+        metavar="NAME",
+        help="relationtrack, blstm, blstm-mht, blstm-gte, motion or a config file",
+    )
     parser.add_argument("--split", choices=SPLITS, default="all", help="the frames to track")
     parser.add_argument("--fill-gaps", type=int, metavar="N", help="fill gaps of up to N frames; not online")
     parser.add_argument("--video", action="store_true", help="also write <name>.mp4 with the tracks drawn")

@@ -1,12 +1,14 @@
 """Datasets, samplers and transforms, registered with mmdet."""
 
 from .augmentation import CenteredRandomAffine, RandomSaturationValue, RandomZoomCrop
+from .episode_dataset import EpisodeDataset
 from .loading import LoadFrame, LoadIdentityAnnotations, PackFrame, PackIdentityInputs
 from .mot_dataset import MOTSequenceDataset
-from .sampler import WholeVideoSampler
+from .sampler import StepSampler, WholeVideoSampler
 
 __all__ = [
     "CenteredRandomAffine",
+    "EpisodeDataset",
     "LoadFrame",
     "LoadIdentityAnnotations",
     "MOTSequenceDataset",
@@ -14,5 +16,6 @@ __all__ = [
     "PackIdentityInputs",
     "RandomSaturationValue",
     "RandomZoomCrop",
+    "StepSampler",
     "WholeVideoSampler",
 ]

@@ -10,10 +10,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import torch
 from mmcv.transforms import BaseTransform
 from mmdet.datasets.transforms import LoadAnnotations, PackDetInputs
 from mmdet.registry import TRANSFORMS
 from mmdet.structures import TrackDataSample
+from mmengine.structures import InstanceData
 
 from ..formats.images import read_image
 
@@ -51,7 +53,10 @@ class PackIdentityInputs(PackDetInputs):
 
 @TRANSFORMS.register_module()
 class PackFrame(PackDetInputs):
-    """Packs a test frame as mmdet's tracking models expect: a video of length one."""
+    """Packs a test frame as mmdet's tracking models expect: a video of length one.
+
+    The dataset's detections, if it has any, become ``pred_instances``.
+    """
 
     def __init__(self) -> None:
         image_keys = ("img_id", "img_path", "ori_shape", "img_shape", "scale_factor")
@@ -60,6 +65,13 @@ class PackFrame(PackDetInputs):
 
     def transform(self, results: dict[str, Any]) -> dict[str, Any]:
         packed = super().transform(results)
-        video = TrackDataSample()
-        video.video_data_samples = [packed["data_samples"]]
-        return {"inputs": packed["inputs"][None], "data_samples": video}
+        sample = packed["data_samples"]
+        if "detections" in results:
+            rows = results["detections"]
+            sample.pred_instances = InstanceData(
+                bboxes=torch.tensor(rows.boxes),
+                scores=torch.tensor(rows.scores),
+                labels=torch.tensor(rows.classes - 1),
+            )
+        inputs = packed["inputs"][None] if "inputs" in packed else torch.zeros(0)
+        return {"inputs": inputs, "data_samples": TrackDataSample(video_data_samples=[sample])}

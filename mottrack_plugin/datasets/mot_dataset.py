@@ -9,15 +9,11 @@ from mmdet.registry import DATASETS
 from mmengine.dataset import BaseDataset
 
 from ..errors import InputError
-from ..formats.mot_text import Rows
-from ..formats.sequence import (
-    DISTRACTORS,
-    PEDESTRIAN,
-    Sequence,
-    find_sequences,
-    one_copy_each,
-    video_name,
-)
+from ..formats.mot_text import MAX_FRAMES, Rows, read_detections
+from ..formats.sequence import DISTRACTORS, PEDESTRIAN, Sequence, select_sequences
+from ..formats.sources import PUBLIC, find_detections
+
+_GROUND_TRUTH = "ground-truth"
 
 
 @DATASETS.register_module()
@@ -35,6 +31,8 @@ class MOTSequenceDataset(BaseDataset):
         max_frames: Use only so many frames from the start of each sequence's split.
         min_visibility: Less visible people are ignored boxes.
         min_identity_visibility: Less visible people train the detector but not the embedding.
+        detections: Boxes to track in place of a detector's: ``public`` (each of MOT17's copies is
+            then a video of its own), a folder of files, or ``ground-truth`` for the targets' own.
     """
 
     METAINFO: ClassVar[dict[str, Any]] = {"classes": ("pedestrian",)}
@@ -48,11 +46,13 @@ class MOTSequenceDataset(BaseDataset):
         max_frames: int | None = None,
         min_visibility: float = 0.0,
         min_identity_visibility: float = 0.0,
+        detections: str | None = None,
         **kwargs: Any,
     ) -> None:
         self.folder = Path(data_root) / subset
         self.split = split
-        self.videos = [videos] if isinstance(videos, str) else videos
+        self.detections = detections
+        self.videos = videos
         self.max_frames = max_frames
         self.min_visibility = min_visibility
         self.min_identity_visibility = min_identity_visibility
@@ -61,7 +61,8 @@ class MOTSequenceDataset(BaseDataset):
     def load_data_list(self) -> list[dict[str, Any]]:
         items: list[dict[str, Any]] = []
         identity_count = 0
-        for video_id, sequence in enumerate(self._sequences()):
+        sequences = select_sequences(self.folder, self.videos, all_copies=self.detections == PUBLIC)
+        for video_id, sequence in enumerate(sequences):
             images = list(sequence.images_in(self.split).items())[: self.max_frames]
             frames = [
                 {
@@ -78,23 +79,24 @@ class MOTSequenceDataset(BaseDataset):
             ]
             if frames and not self.test_mode:
                 identity_count += self._annotate(frames, sequence.read_ground_truth(), identity_count)
+            if self.detections is not None:
+                self._add_detections(frames, sequence, self.detections)
             items += frames
         if not items:
             raise InputError(f"{self.folder}: no frames in split {self.split!r}")
         self._metainfo["num_identities"] = identity_count
         return items
 
-    def _sequences(self) -> list[Sequence]:
-        if not self.folder.is_dir():
-            raise InputError(f"{self.folder}: no such folder; give the dataset's folder with --data-root")
-        sequences = one_copy_each(find_sequences(self.folder))
-        if self.videos is None:
-            return sequences
-        by_video = {video_name(sequence.name): sequence for sequence in sequences}
-        wanted = sorted({video_name(name) for name in self.videos})
-        if unknown := [name for name in wanted if name not in by_video]:
-            raise InputError(f"{self.folder}: no video {', '.join(unknown)}; it has {', '.join(by_video)}")
-        return [by_video[name] for name in wanted]
+    def _add_detections(self, frames: list[dict[str, Any]], sequence: Sequence, source: str) -> None:
+        if source == _GROUND_TRUTH:
+            rows = sequence.read_ground_truth()
+            rows = rows[self._is_target(rows)]
+        else:
+            rows = read_detections(
+                find_detections(sequence.name, sequence, source), sequence.length or MAX_FRAMES
+            )
+        for frame in frames:
+            frame["detections"] = rows.at(frame["frame_number"])
 
     def _annotate(self, frames: list[dict[str, Any]], rows: Rows, first_identity: int) -> int:
         """Give each frame its ``instances``. Returns the number of identities used."""

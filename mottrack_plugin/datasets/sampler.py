@@ -1,10 +1,10 @@
-"""The order of frames for validation and testing."""
+"""The order of frames in testing, and of episodes in training."""
 
 from collections.abc import Iterator
 
 from mmdet.registry import DATA_SAMPLERS
 from mmengine.dataset import BaseDataset
-from mmengine.dist import get_dist_info
+from mmengine.dist import get_dist_info, sync_random_seed
 from torch.utils.data import Sampler
 
 
@@ -25,3 +25,19 @@ class WholeVideoSampler(Sampler[int]):
 
     def __len__(self) -> int:
         return len(self.indices)
+
+
+@DATA_SAMPLERS.register_module()
+class StepSampler(Sampler[tuple[int, int]]):
+    """Yields (seed, step) for the ``steps`` that the loop sets, so that a step's data survives a resume."""
+
+    def __init__(self, dataset: object, seed: int | None = None) -> None:
+        rank, world_size = get_dist_info()
+        self.seed = (sync_random_seed() if seed is None else seed) * world_size + rank
+        self.steps = range(1)
+
+    def __iter__(self) -> Iterator[tuple[int, int]]:
+        return ((self.seed, step) for step in self.steps)
+
+    def __len__(self) -> int:
+        return len(self.steps)

@@ -8,6 +8,7 @@ import numpy as np
 
 WIDTH, HEIGHT, FRAME_RATE = 320, 192, 15
 _MIN_FULL_OCCLUSIONS = 5
+_MIN_MEAN_VISIBILITY = 0.3
 _SHIRTS = ((60, 60, 190), (70, 110, 200), (170, 90, 50), (150, 140, 50), (70, 150, 80), (150, 70, 140))
 _TROUSERS = ((40, 40, 40), (110, 70, 40), (170, 180, 185))
 _SKIN = (140, 170, 215)
@@ -28,7 +29,8 @@ def write_scene(folder: Path, seed: int, length: int = 120, walkers: int = 8) ->
     for _ in range(1000):
         cast = _draw_cast(random, walkers, length)
         visibility = np.array([_visibility(cast, frame) for frame in range(length)])
-        if count_full_occlusions(visibility) >= _MIN_FULL_OCCLUSIONS:
+        is_everyone_seen = visibility.mean(axis=0).min() > _MIN_MEAN_VISIBILITY
+        if is_everyone_seen and _count_full_occlusions(visibility) >= _MIN_FULL_OCCLUSIONS:
             break
     else:
         raise ValueError(f"{walkers} walkers do not hide each other often enough in {length} frames")
@@ -54,7 +56,7 @@ def write_scene(folder: Path, seed: int, length: int = 120, walkers: int = 8) ->
     (folder / "seqinfo.ini").write_text("\n".join(lines) + "\n", encoding="utf-8")
 
 
-def count_full_occlusions(visibility: np.ndarray) -> int:
+def _count_full_occlusions(visibility: np.ndarray) -> int:
     """How often a walker becomes wholly hidden; ``visibility`` is (frames, walkers)."""
     return int(((visibility[1:] == 0) & (visibility[:-1] > 0)).sum())
 

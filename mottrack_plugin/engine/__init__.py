@@ -3,5 +3,6 @@
 from .identity_hook import IdentityCountHook
 from .optim_wrapper import BF16OptimWrapper
 from .runner import TrackingRunner
+from .staged_loop import StagedTrainLoop
 
-__all__ = ["BF16OptimWrapper", "IdentityCountHook", "TrackingRunner"]
+__all__ = ["BF16OptimWrapper", "IdentityCountHook", "StagedTrainLoop", "TrackingRunner"]

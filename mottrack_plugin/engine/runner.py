@@ -13,7 +13,7 @@ from torch import nn
 from ..errors import InputError
 from ..formats.atomic import replacing
 from ..models.backbones.timm_backbone import TimmTrunk
-from .checkpoints import drop_log_history, load_weights, read_checkpoint
+from ..models.checkpoints import drop_log_history, load_weights, read_checkpoint
 
 
 class _DropLogHistory(Hook):

@@ -4,6 +4,7 @@ import configparser
 import math
 import os
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -139,6 +140,24 @@ def one_copy_each(sequences: list[Sequence]) -> list[Sequence]:
         if video not in chosen or sequence.name.endswith("-FRCNN"):
             chosen[video] = sequence
     return list(chosen.values())
+
+
+def select_sequences(
+    folder: Path, videos: Collection[str] | None, all_copies: bool = False
+) -> list[Sequence]:
+    """A dataset's sequences in ``folder``, or only those of the named ``videos``."""
+    if not folder.is_dir():
+        raise InputError(f"{folder}: no such folder; give the dataset's folder with --data-root")
+    sequences = find_sequences(folder) if all_copies else one_copy_each(find_sequences(folder))
+    if videos is None:
+        return sequences
+    wanted = {videos} if isinstance(videos, str) else set(videos)
+    if not all_copies:
+        wanted = set(map(video_name, wanted))
+    known = sorted({video_name(each.name) for each in sequences})
+    if unknown := sorted(wanted - {*known, *(each.name for each in sequences)}):
+        raise InputError(f"{folder}: no video {', '.join(unknown)}; it has {', '.join(known)}")
+    return [each for each in sequences if wanted & {each.name, video_name(each.name)}]
 
 
 def _read_settings(path: Path) -> dict[str, str]:

@@ -64,7 +64,7 @@ def find_sources(path: Path, detections: str | Path | None = None) -> list[Sourc
         raise InputError(
             f"{detections}: one file cannot serve {len(footage)} sequences; give a folder of files"
         )
-    return [Source(name, each, _find_detections(name, each, detections)) for name, each in footage]
+    return [Source(name, each, find_detections(name, each, detections)) for name, each in footage]
 
 
 def _find_footage(folder: Path) -> list[Sequence]:
@@ -73,7 +73,7 @@ def _find_footage(folder: Path) -> list[Sequence]:
     return [Sequence(folder, folder)]
 
 
-def _find_detections(name: str, footage: Video | Sequence, detections: str | Path) -> Path:
+def find_detections(name: str, footage: Video | Sequence, detections: str | Path) -> Path:
     if detections == PUBLIC:
         if isinstance(footage, Video):
             raise InputError(f"{footage.path}: a video has no public detections; give --detections a file")

@@ -6,23 +6,47 @@ from .heads.giou_center_head import GIoUCenterHead
 from .heads.reid_head import GTEReIDHead
 from .losses.center_focal import CenterFocalLoss
 from .losses.identity import IdentityLoss
+from .losses.pair_focal import FocalPairLoss
 from .losses.uncertainty import UncertaintyWeighting
+from .mot.bilinear_lstm_track import BilinearLSTMTrack
 from .mot.relationtrack import RelationTrack
 from .necks.dla_up import DLAUpNeck
 from .necks.gcd import GCDNeck
 from .necks.top_down import TopDownNeck
+from .scorers.baselines import PlainLSTMMemory, RunningAverageMemory
+from .scorers.bilinear_lstm import BilinearLSTM
+from .scorers.classifier import JointClassifier
+from .scorers.corrector import BoxCorrector
+from .scorers.encoders import CropEncoder, DetectorEncoder
+from .scorers.motion_lstm import MotionLSTM
+from .scorers.pair_scorer import PairScorer
+from .scorers.pooling import MultiTrackPooling
+from .trackers.blstm_tracker import BilinearLSTMTracker
 from .trackers.cascade_tracker import CascadeTracker
 
 __all__ = [
+    "BilinearLSTM",
+    "BilinearLSTMTrack",
+    "BilinearLSTMTracker",
+    "BoxCorrector",
     "CascadeTracker",
     "CenterFocalLoss",
     "CenterPointHead",
+    "CropEncoder",
     "DLAUpNeck",
+    "DetectorEncoder",
+    "FocalPairLoss",
     "GCDNeck",
     "GIoUCenterHead",
     "GTEReIDHead",
     "IdentityLoss",
+    "JointClassifier",
+    "MotionLSTM",
+    "MultiTrackPooling",
+    "PairScorer",
+    "PlainLSTMMemory",
     "RelationTrack",
+    "RunningAverageMemory",
     "TimmTrunk",
     "TopDownNeck",
     "UncertaintyWeighting",

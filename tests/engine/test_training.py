@@ -9,7 +9,7 @@ from mmengine.runner import Runner
 from mottrack_plugin import InputError
 from mottrack_plugin.apis.running import prepare_config, run_test
 from mottrack_plugin.engine import TrackingRunner
-from mottrack_plugin.engine.checkpoints import read_checkpoint
+from mottrack_plugin.models.checkpoints import read_checkpoint
 
 # One frame with no augmentation, so that every step sees the same batch.
 STEADY = {

@@ -9,10 +9,10 @@ from mmdet.structures import DetDataSample, TrackDataSample
 from mmengine.hub import get_config
 from mmengine.structures import InstanceData
 
-from mottrack_plugin.apis.configs import load_config
 from mottrack_plugin.cli import main
-from mottrack_plugin.engine.checkpoints import load_weights, read_checkpoint
+from mottrack_plugin.config_files import load_config
 from mottrack_plugin.models import CenterPointHead, GIoUCenterHead
+from mottrack_plugin.models.checkpoints import load_weights, read_checkpoint
 from mottrack_plugin.models.heads.center_targets import CenterTargets
 
 

@@ -49,7 +49,8 @@ class TimmTrunk(BaseModule):
             raise InputError(
                 f"could not download the pretrained weights of {self.model_name} ({reason}). Start from a "
                 "checkpoint with --cfg-options load_from=FILE, or from random weights with "
-                "--cfg-options model.detector.backbone.pretrained=False"
+                "--cfg-options model.detector.backbone.pretrained=False "
+                "(for a scorer, model.scorer.encoder.backbone.pretrained=False)"
             ) from error
         self.trunk.load_state_dict(source.state_dict())
 

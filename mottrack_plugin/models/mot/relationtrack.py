@@ -1,8 +1,10 @@
 """RelationTrack: one network for boxes and embeddings, and a tracker behind it."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
+import numpy as np
 import torch
 from mmdet.models.mot import BaseMOTModel
 from mmdet.registry import MODELS
@@ -10,6 +12,7 @@ from mmdet.structures import DetDataSample, TrackDataSample
 from mmengine.structures import InstanceData
 from torch import Tensor, nn
 
+from ..checkpoints import fingerprint
 from ..necks.gcd import GCDNeck, Levels
 from ..precision import computing_in
 
@@ -42,6 +45,7 @@ class RelationTrack(BaseMOTModel):
         self.loss_weighting = MODELS.build({"type": "mmdet.UncertaintyWeighting", **(loss_weighting or {})})
         self.tracker = None if tracker is None else MODELS.build(tracker)
         self.precision = precision
+        self._fingerprint: str | None = None
 
     def extract_feat(self, images: Tensor) -> tuple[Levels, Levels]:
         """The detection maps and the ReID maps for ``images`` (B, 3, H, W)."""
@@ -76,37 +80,59 @@ class RelationTrack(BaseMOTModel):
         """Track ``inputs`` (B, T, 3, H, W) in order; each frame's sample gets ``pred_track_instances``."""
         for images, video in zip(inputs, data_samples, strict=True):
             for image, sample in zip(images, video.video_data_samples, strict=True):
-                sample.pred_instances = self.detect(image, sample)
+                # Training changes the weights between one validation and the next.
+                if sample.frame_id == 0:
+                    self._fingerprint = fingerprint(self)
+                glance = Glance(self, image, sample)
+                if "pred_instances" not in sample:
+                    sample.pred_instances = glance.detect()
                 if self.tracker is not None:
-                    sample.pred_track_instances = self.tracker.track(data_sample=sample, **kwargs)
+                    sample.pred_track_instances = self.tracker.track(
+                        data_sample=sample, embed=glance.embed, embedder=self._fingerprint, **kwargs
+                    )
         return data_samples
-
-    def detect(self, image: Tensor, sample: DetDataSample) -> InstanceData:
-        """``bboxes`` in source pixels, ``scores``, ``labels`` and ``embeddings`` for one image (3, H, W)."""
-        with computing_in(self.precision, image.device):
-            detection_maps, reid_maps = self.extract_feat(image[None])
-            (found,) = self._predict_boxes(detection_maps, sample)
-            boxes = found.bboxes.float()
-            centers = found.centers if "centers" in found else _centers(boxes)
-            embeddings = self.reid_head.predict(reid_maps, centers)
-        source_boxes = boxes / boxes.new_tensor(sample.scale_factor).repeat(2)
-        return InstanceData(
-            bboxes=source_boxes, scores=found.scores.float(), labels=found.labels, embeddings=embeddings
-        )
-
-    def embed(self, image: Tensor, sample: DetDataSample, boxes: Tensor) -> Tensor:
-        """Unit embeddings for another detector's ``boxes`` (N, 4), given in source pixels."""
-        with computing_in(self.precision, image.device):
-            _, reid_maps = self.extract_feat(image[None])
-            return self.reid_head.predict(reid_maps, _centers(boxes) * boxes.new_tensor(sample.scale_factor))
-
-    def _predict_boxes(self, levels: Levels, sample: DetDataSample) -> list[InstanceData]:
-        return self.detector.bbox_head.predict(levels, [sample], rescale=False)
 
     def _forward(self, inputs: Tensor, data_samples: object = None, **kwargs: Any) -> tuple[Any, ...]:
         """The detection head's dense outputs, then the dense embedding map."""
         detection_maps, reid_maps = self.extract_feat(inputs.flatten(0, -4))
         return (*self.detector.bbox_head(detection_maps), self.reid_head(reid_maps))
+
+
+class Glance:
+    """One image (3, H, W) before a RelationTrack. The backbone runs once, and only when it is needed."""
+
+    def __init__(self, model: RelationTrack, image: Tensor, sample: DetDataSample) -> None:
+        self.model = model
+        self.image = image
+        self.sample = sample
+        self.scale = image.new_tensor(sample.scale_factor, dtype=torch.float32)
+
+    @torch.no_grad()
+    def detect(self) -> InstanceData:
+        """``bboxes`` in source pixels, ``scores``, ``labels`` and unit ``embeddings``."""
+        with computing_in(self.model.precision, self.image.device):
+            (found,) = self.model.detector.bbox_head.predict(self._maps[0], [self.sample], rescale=False)
+        boxes = found.bboxes.float()
+        return InstanceData(
+            bboxes=boxes / self.scale.repeat(2),
+            scores=found.scores.float(),
+            labels=found.labels,
+            embeddings=self._embed_at(found.centers if "centers" in found else _centers(boxes)),
+        )
+
+    @torch.no_grad()
+    def embed(self, boxes: np.ndarray) -> np.ndarray:
+        """Unit embeddings for any ``boxes`` (N, 4) in source pixels."""
+        return self._embed_at(_centers(self.scale.new_tensor(boxes)) * self.scale).cpu().numpy()
+
+    @cached_property
+    def _maps(self) -> tuple[Levels, Levels]:
+        with computing_in(self.model.precision, self.image.device):
+            return self.model.extract_feat(self.image[None])
+
+    def _embed_at(self, centers: Tensor) -> Tensor:
+        with computing_in(self.model.precision, self.image.device):
+            return self.model.reid_head.predict(self._maps[1], centers)
 
 
 def _centers(boxes: Tensor) -> Tensor:

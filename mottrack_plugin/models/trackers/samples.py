@@ -1,5 +1,8 @@
 """Between our trackers' arrays and mmdet's data samples."""
 
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -8,15 +11,21 @@ from mmdet.structures import DetDataSample
 from mmengine.structures import InstanceData
 
 from ...association.life_cycle import LifeCycle
-from ...association.records import Detections, Tracks
-from ...errors import InputError
+from ...association.records import Detections, Tracks, View
+from ...formats.images import read_image
 from ...formats.sequence import DEFAULT_FRAME_RATE
 
 
 class SampleTracker(LifeCycle):
     """Gives a tracker the ``track`` method that mmdet's tracking models call."""
 
-    def track(self, data_sample: DetDataSample, **kwargs: Any) -> InstanceData:
+    def track(
+        self,
+        data_sample: DetDataSample,
+        embed: Callable[[np.ndarray], np.ndarray] | None = None,
+        embedder: str | None = None,
+        **kwargs: Any,
+    ) -> InstanceData:
         """Track ``data_sample.pred_instances`` and return this frame's tracks as they stand now.
 
         A tracker with a delay may still revise them. The frames that have become final are left
@@ -24,9 +33,10 @@ class SampleTracker(LifeCycle):
         """
         if data_sample.frame_id == 0:
             self.reset(data_sample.get("frame_rate", DEFAULT_FRAME_RATE))
-        if self.needs_embeddings and "embeddings" not in data_sample.pred_instances:
-            raise InputError(f"{type(self).__name__} needs embeddings, and this model's detector gives none")
-        settled = [self.update(to_detections(data_sample.pred_instances))]
+        # The image that mmdet's models may pass along is resized and normalised, so we read the source.
+        read = cache(lambda: read_image(Path(data_sample.img_path)))
+        size = data_sample.ori_shape[1::-1] if "ori_shape" in data_sample else read().shape[1::-1]
+        settled = [self.update(to_detections(data_sample.pred_instances), View(size, read, embed, embedder))]
         if data_sample.frame_id + 1 == data_sample.get("video_length"):
             settled += self.flush()
         data_sample.settled_tracks = [tracks for tracks in settled if tracks.frame > 0]

@@ -1,5 +1,6 @@
 """Reading and writing checkpoints without running code from them."""
 
+import hashlib
 import logging
 import pickle
 import zipfile
@@ -14,7 +15,7 @@ from torch import Tensor, nn
 from ..errors import InputError
 from ..formats.atomic import replacing
 
-_TRAINING_ONLY = ("loss_weighting.", "loss_identity.", "num_batches_tracked")
+_TRAINING_ONLY = ("loss_weighting.", "loss_identity.", "num_batches_tracked", "data_preprocessor.")
 # What mmengine's own Runner pickles beside the tensors, for its log history.
 _LOG_HISTORY_NAMES = (
     "mmengine.logging.history_buffer.HistoryBuffer",
@@ -114,10 +115,26 @@ def load_weights(model: nn.Module, weights: dict[str, Tensor], path: Path, allow
 
 def inference_weights(weights: dict[str, Tensor]) -> dict[str, Tensor]:
     """The weights that tracking needs, in fp16."""
-    halved = {key: weights[key].half().contiguous() for key in _needed(set(weights))}
+    halved = _halved(weights)
     if overflowing := [key for key, value in halved.items() if not value.isfinite().all()]:
         raise InputError(f"{_summary(overflowing)} cannot be stored in fp16")
     return halved
+
+
+def fingerprint(model: nn.Module) -> str:
+    """A hash of the model's weights, the same for a training checkpoint and its published copy."""
+    digest = hashlib.sha256()
+    for value in _halved(model.state_dict()).values():
+        digest.update(value.cpu().numpy().tobytes())
+    return digest.hexdigest()
+
+
+def _halved(weights: dict[str, Tensor]) -> dict[str, Tensor]:
+    needed = {key: weights[key] for key in _needed(set(weights))}
+    return {
+        key: (value.half() if value.is_floating_point() else value).contiguous()
+        for key, value in needed.items()
+    }
 
 
 def _needed(keys: set[str]) -> list[str]:

@@ -1,0 +1,45 @@
+"""Train the compact scorer without one video, and compare it there with the starter weights, which saw it."""
+
+import argparse
+from pathlib import Path
+
+from pair_auc import GAPS, auc_by_gap, val_episodes
+from replay import SCORES, add_data_options, headline, load_clips, print_header, print_row, replay
+
+from mottrack_plugin.apis.running import prepare_config, run_training
+from mottrack_plugin.formats.sequence import select_sequences, video_name
+from mottrack_plugin.models import BilinearLSTMTracker
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    add_data_options(parser)
+    parser.add_argument("--work-dir", type=Path, default=Path("work_dirs/blstm_held_out"))
+    args = parser.parse_args()
+    if not args.videos:
+        parser.error("name the videos to hold out with --videos")
+
+    everything = {video_name(each.name) for each in select_sequences(args.data_root / "train", None)}
+    options = {
+        "train_dataloader.dataset.videos": sorted(everything - set(map(video_name, args.videos))),
+        "log_level": "ERROR",
+        **dict.fromkeys(["val_cfg", "val_dataloader", "val_evaluator"]),
+    }
+    runner = run_training(prepare_config("blstm_mtp_r18_mot17", args.work_dir, args.data_root, options))
+    trackers = {
+        "starter weights": BilinearLSTMTracker(),
+        "held out": BilinearLSTMTracker(runner.model.scorer.eval()),
+    }
+    episodes = val_episodes(args.data_root, args.videos)
+    rows = {
+        name: headline(replay(tracker, load_clips(args, tracker)))
+        + auc_by_gap(tracker.scorer, episodes, args.work_dir / "features")
+        for name, tracker in trackers.items()
+    }
+    print_header(*SCORES, *(f"AUC at {gap}" for gap in GAPS))
+    for name, cells in rows.items():
+        print_row(name, *cells)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,2 @@
+# The compact scorer with its starter weights, on crops.
+tracker = dict(type="BilinearLSTMTracker")

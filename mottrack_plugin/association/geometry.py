@@ -1,0 +1,51 @@
+"""How a detection lies relative to a track, as inputs for a learned scorer."""
+
+import numpy as np
+
+from . import kalman
+from .boxes import box_centers, box_sizes, pairwise_iou
+from .table import TrackTable
+
+PAIR_CUES = 10
+_REFERENCE_RATE = 30
+_SETTLED_HITS = 10
+
+
+def within_reach(
+    tracks: np.ndarray, boxes: np.ndarray, max_shift: tuple[float, float], max_ratio: float
+) -> np.ndarray:
+    """(M, N): the top left corner moved less than ``max_shift`` track widths and heights, and
+    neither side changed by ``max_ratio`` or more."""
+    sizes = box_sizes(tracks)[:, None]
+    ratios = box_sizes(boxes) / sizes
+    is_near = np.abs(boxes[:, :2] - tracks[:, None, :2]) < sizes * max_shift
+    return (is_near & (ratios < max_ratio) & (ratios > 1 / max_ratio)).all(axis=2)
+
+
+def pair_cues(
+    table: TrackTable, boxes: np.ndarray, rows: np.ndarray, columns: np.ndarray, frame_rate: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """Cues (pairs, PAIR_CUES) for the given pairs, and the IoU (M, N) with the predicted boxes.
+
+    None depends on the image's size or on where in it the pair lies. They are: IoU with the
+    prediction and with the last box; the centre's distance from the prediction in x and y; the
+    change of width and height; the time lost; how settled the track is; the track's best IoU with
+    any detection; and the detection's highest IoU with another.
+    """
+    predicted = kalman.to_boxes(table.motion)
+    overlap = pairwise_iou(predicted, boxes)
+    crowding = pairwise_iou(boxes, boxes)
+    np.fill_diagonal(crowding, 0)
+    sizes = np.maximum(box_sizes(predicted), 1e-3)
+    distance = np.abs(box_centers(boxes)[columns] - box_centers(predicted)[rows]) / sizes[rows]
+    cues = [
+        2 * overlap[rows, columns],
+        2 * pairwise_iou(table.boxes, boxes)[rows, columns],
+        np.log1p(distance * (4, 10)),
+        4 * np.minimum(np.abs(np.log(box_sizes(boxes))[columns] - np.log(sizes)[rows]), 1),
+        np.log(np.maximum(table.misses * _REFERENCE_RATE / frame_rate, 1))[rows] / 2,
+        np.log(table.hits.clip(1, _SETTLED_HITS))[rows] / 2,
+        2 * overlap.max(axis=1, initial=0)[rows],
+        2 * crowding.max(axis=1, initial=0)[columns],
+    ]
+    return np.column_stack(cues), overlap

@@ -1,0 +1,1 @@
+"""The learned scorer of track and detection pairs, and its parts."""

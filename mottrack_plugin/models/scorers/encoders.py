@@ -1,0 +1,115 @@
+"""Where a box's appearance features come from: its crop, or RelationTrack's embedding at its centre."""
+
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import torch
+from mmdet.registry import MODELS
+from mmengine.model import BaseModule
+from torch import Tensor, nn
+from torch.nn import functional
+
+from ...config_files import load_config
+from ...errors import InputError
+from ...formats.crops import cut_crops
+from ..checkpoints import fingerprint
+from ..network import Network
+from ..precision import computing_in
+
+_CROPS_AT_ONCE = 128
+
+
+@MODELS.register_module()
+class CropEncoder(BaseModule):
+    """Any mmdet or timm backbone on each box's crop, averaged over a grid.
+
+    Args:
+        backbone: Its last output is used, and has ``channels`` channels.
+        crop_size, grid: Width and height. A finer grid keeps where in the crop things are.
+        freeze_norms: Keep the batch norms' statistics, scales and shifts.
+    """
+
+    def __init__(
+        self,
+        backbone: dict[str, Any],
+        channels: int,
+        crop_size: tuple[int, int] = (64, 128),
+        grid: tuple[int, int] = (1, 1),
+        mean: tuple[float, float, float] = (123.675, 116.28, 103.53),
+        std: tuple[float, float, float] = (58.395, 57.12, 57.375),
+        freeze_norms: bool = False,
+    ) -> None:
+        super().__init__()
+        self.backbone = MODELS.build(backbone)
+        self.crop_size = crop_size
+        self.grid = grid
+        self.out_channels = channels * grid[0] * grid[1]
+        self.precision = "auto"
+        self.mean, self.std = mean, std
+        norms = [each for each in self.backbone.modules() if isinstance(each, nn.BatchNorm2d)]
+        self._frozen_norms = [each.requires_grad_(False) for each in norms if freeze_norms]
+
+    def train(self, mode: bool = True) -> Self:
+        super().train(mode)
+        for norm in self._frozen_norms:
+            norm.eval()
+        return self
+
+    def forward(self, crops: Tensor) -> Tensor:
+        """BGR ``crops`` (N, height, width, 3) to (N, out_channels)."""
+        rgb = crops.flip(3).float()
+        images = ((rgb - rgb.new_tensor(self.mean)) / rgb.new_tensor(self.std)).permute(0, 3, 1, 2)
+        with computing_in(self.precision, images.device):
+            maps = self.backbone(images)[-1]
+        return functional.adaptive_avg_pool2d(maps.float(), self.grid[::-1]).flatten(1)
+
+    @torch.no_grad()
+    def encode(self, image: np.ndarray, boxes: np.ndarray) -> np.ndarray:
+        crops = torch.from_numpy(cut_crops(image, boxes, self.crop_size)).to(next(self.parameters()).device)
+        return torch.cat([self(batch) for batch in crops.split(_CROPS_AT_ONCE)]).cpu().numpy()
+
+    def fingerprint(self) -> str:
+        return fingerprint(self)
+
+
+@MODELS.register_module()
+class DetectorEncoder(BaseModule):
+    """The embeddings of a trained RelationTrack, which stays outside this module's weights.
+
+    Embeddings mean something only under the weights that made them, so their fingerprint is kept.
+
+    Args:
+        config, checkpoint: That model. Without a checkpoint, the config's starter weights.
+    """
+
+    crop_size = None
+    trained_on: Tensor
+
+    def __init__(self, config: str, checkpoint: str | None = None, channels: int = 128) -> None:
+        super().__init__()
+        self.config = config
+        self.checkpoint = checkpoint
+        self.out_channels = channels
+        self.precision = "auto"
+        self.register_buffer("trained_on", torch.zeros(32, dtype=torch.uint8))
+
+    def init_weights(self) -> None:
+        self.trained_on.copy_(torch.tensor(list(bytes.fromhex(self._network.fingerprint))))
+
+    def encode(self, image: np.ndarray, boxes: np.ndarray) -> np.ndarray:
+        if self._network.fingerprint != self.fingerprint():
+            raise InputError(
+                f"this scorer was trained on other weights than {self.checkpoint or self.config}'s"
+            )
+        embed = self._network.look(image, detect=False)[1].embed
+        if embed is None:
+            raise InputError(f"{self.config}: the model gives no embeddings; it must be a RelationTrack")
+        return embed(boxes)
+
+    def fingerprint(self) -> str:
+        return bytes(self.trained_on.tolist()).hex()
+
+    @cached_property
+    def _network(self) -> Network:
+        return Network(load_config(self.config), self.checkpoint, str(self.trained_on.device), self.precision)

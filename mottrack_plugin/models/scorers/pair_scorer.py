@@ -1,0 +1,158 @@
+"""The whole scorer: is this detection that track's, given all the other tracks?
+
+Shapes: M tracks, N detections, P pairs, F encoder channels, D embedding channels.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from mmdet.registry import MODELS
+from mmengine.model import BaseModule
+from torch import Tensor, nn
+from torch.nn import functional
+
+from ...association.assignment import Pairs
+from ...association.geometry import PAIR_CUES, pair_cues
+from ...association.table import TrackTable
+from ...errors import InputError
+from .classifier import TwoClassOutput
+
+HEADS = ("appearance", "motion", "joint")
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """One frame's detections as the scorer reads them: ``looks`` (N, D) and ``boxes`` (N, 4)."""
+
+    looks: Tensor
+    boxes: np.ndarray
+    image_size: tuple[int, int]
+    frame_rate: float
+
+
+@MODELS.register_module()
+class PairScorer(BaseModule):
+    """An appearance branch, a motion branch, and a classifier on each alone and on both.
+
+    A track's memory is the appearance state and the motion state side by side.
+
+    Args:
+        pooling: ``None`` judges each track alone.
+        corrector: For track extension; it may be left out.
+        unit_embeddings: Normalise the embedding in place of the paper's ReLU.
+        with_geometry: Also give the joint classifier the cues of ``pair_cues``, and the best IoU of
+            any other track. This is not in the paper.
+    """
+
+    def __init__(
+        self,
+        encoder: dict[str, Any],
+        appearance: dict[str, Any],
+        motion: dict[str, Any],
+        classifier: dict[str, Any],
+        pooling: dict[str, Any] | None = None,
+        corrector: dict[str, Any] | None = None,
+        unit_embeddings: bool = False,
+        with_geometry: bool = False,
+    ) -> None:
+        super().__init__()
+        self.unit_embeddings = unit_embeddings
+        self.with_geometry = with_geometry
+        self.encoder = MODELS.build(encoder)
+        self.appearance = MODELS.build(appearance)
+        self.embedding = nn.Linear(self.encoder.out_channels, self.appearance.feature_channels)
+        self.pooling = None if pooling is None else MODELS.build(pooling)
+        self.motion = MODELS.build(motion)
+        with_pooling = int(pooling is not None)
+        appearance_channels = self.appearance.num_responses * (1 + with_pooling)
+        motion_channels = self.motion.out_channels + with_geometry * (PAIR_CUES + with_pooling)
+        self.appearance_head = TwoClassOutput(appearance_channels)
+        self.motion_head = TwoClassOutput(self.motion.out_channels)
+        self.classifier = MODELS.build(
+            {**classifier, "appearance_channels": appearance_channels, "motion_channels": motion_channels}
+        )
+        self.corrector: Any = None
+        if corrector is not None:
+            self.corrector = MODELS.build({**corrector, "in_channels": self.encoder.out_channels})
+        self.memory_size = self.appearance.state_size + self.motion.state_size
+
+    def tensor(self, array: np.ndarray) -> Tensor:
+        """``array`` on the scorer's device, with floats as fp32."""
+        dtype = torch.float32 if array.dtype.kind == "f" else None
+        return torch.as_tensor(array, dtype=dtype, device=self.embedding.weight.device)
+
+    def embed(self, features: Tensor) -> Tensor:
+        """The encoder's features (N, F) to looks (N, D)."""
+        looks = self.embedding(features)
+        return functional.normalize(looks, dim=1) if self.unit_embeddings else looks.relu()
+
+    def remember(self, memory: Tensor, rows: np.ndarray, taken: Candidates) -> Tensor:
+        """The memory after ``rows`` took their detections. A miss leaves appearance alone."""
+        looks, motion = self._split(memory)
+        index = self.tensor(rows)
+        looks = looks.index_copy(0, index, self.appearance.step(looks[index], taken.looks))
+        motion = self.motion.step(
+            motion, index, self.motion.embed(self.tensor(taken.boxes), taken.image_size)
+        )
+        return torch.cat([looks, motion], dim=1)
+
+    def forward(
+        self,
+        memory: Tensor,
+        table: TrackTable,
+        candidates: Candidates,
+        pairs: Pairs,
+        head: str = "joint",
+        rivals: np.ndarray | None = None,
+    ) -> Tensor:
+        """The log-odds (P,) that each of ``pairs`` is one object.
+
+        Args:
+            head: Whose classifier answers: ``appearance``, ``motion`` or ``joint``.
+            rivals: (M, N) or (M, 1), which responses enter the pool; by default all. Rows with the
+                same key are branches of one track, at most one of which may be a rival.
+        """
+        if head not in HEADS:
+            raise InputError(f"head is {head!r}; it must be one of {', '.join(HEADS)}")
+        looks_state, motion_state = self._split(memory)
+        if head != "motion":
+            appearance = self._with_rivals(
+                self.appearance(looks_state, candidates.looks), table, pairs, rivals
+            )
+            if head == "appearance":
+                return self.appearance_head(appearance)
+        inputs = self.motion.embed(self.tensor(candidates.boxes), candidates.image_size)
+        motion = self.motion(motion_state, inputs, *map(self.tensor, pairs))
+        if head == "motion":
+            return self.motion_head(motion)
+        if self.with_geometry:
+            cues, overlap = pair_cues(table, candidates.boxes, *pairs, candidates.frame_rate)
+            rival_overlap = self._with_rivals(2 * self.tensor(overlap)[..., None], table, pairs, rivals)[
+                :, 1:
+            ]
+            motion = torch.cat([motion, self.tensor(cues), rival_overlap], dim=1)
+        return self.classifier(appearance, motion)
+
+    def _with_rivals(
+        self, responses: Tensor, table: TrackTable, pairs: Pairs, rivals: np.ndarray | None
+    ) -> Tensor:
+        """[m+; m-] for each pair, from the responses (M, N, R) of all; m+ alone without pooling."""
+        rows, columns = pairs
+        count = responses.shape[1]
+        own = responses.flatten(0, 1).index_select(0, self.tensor(rows * count + columns))
+        if self.pooling is None:
+            return own
+        keys, owners = np.unique(table.keys, return_inverse=True)
+        entering = responses if rivals is None else responses * self.tensor(rivals)[..., None]
+        by_track = responses.new_zeros(len(keys), *responses.shape[1:]).index_add(
+            0, self.tensor(owners), entering
+        )
+        others = (
+            self.pooling(by_track).flatten(0, 1).index_select(0, self.tensor(owners[rows] * count + columns))
+        )
+        return torch.cat([own, others], dim=1)
+
+    def _split(self, memory: Tensor) -> tuple[Tensor, Tensor]:
+        return memory[:, : self.appearance.state_size], memory[:, self.appearance.state_size :]
