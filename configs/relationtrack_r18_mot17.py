@@ -31,7 +31,18 @@ model = dict(
     ),
     # A few hundred identities are learnt by heart early, so their loss starts with less weight.
     loss_weighting=dict(detection=-1.0, identity=0.5),
-    tracker=dict(type="CascadeTracker", min_score=0.15, strong_score=0.3, birth_score=0.35),
+    # Overlap stands in for FairMOT's Mahalanobis gate, and weak peaks may carry a track on.
+    tracker=dict(
+        type="CascadeTracker",
+        min_score=0.1,
+        strong_score=0.3,
+        birth_score=0.45,
+        embedding_weight=0.5,
+        overlap_weight=0.5,
+        motion_weight=0,
+        gate=None,
+        first_limit=0.55,
+    ),
 )
 
 train_dataloader = dict(

@@ -2,8 +2,8 @@
 tracker = dict(
     type="CascadeTracker",
     min_score=0.1,
-    strong_score=0.5,
-    birth_score=0.6,
+    strong_score=0.6,
+    birth_score=0.7,
     embedding_weight=0,
     motion_weight=0,
     overlap_weight=1,

@@ -22,6 +22,8 @@ class BilinearLSTMTrack(BaseModel):
 
     Args:
         new_track_prob: How often a detection's own track is hidden from the others' pool.
+        miss_prob: How often a detection is left out of a scored frame, so that its track has to
+            refuse all the others.
     """
 
     def __init__(
@@ -30,12 +32,14 @@ class BilinearLSTMTrack(BaseModel):
         tracker: dict[str, Any],
         loss_pairs: dict[str, Any] | None = None,
         new_track_prob: float = 0.1,
+        miss_prob: float = 0.0,
     ) -> None:
         super().__init__()
         self.scorer = MODELS.build(scorer)
         self.loss_pairs = MODELS.build(loss_pairs or {"type": "mmdet.FocalPairLoss"})
         self.tracker = MODELS.build({**tracker, "scorer": self.scorer})
         self.new_track_prob = new_track_prob
+        self.miss_prob = miss_prob
         self.player = EpisodePlayer(self.scorer)
         self.stage = "joint"
         self.hard_mining = False
@@ -67,7 +71,7 @@ class BilinearLSTMTrack(BaseModel):
         return scorer.corrector.loss(features, scorer.tensor(batch.boxes), scorer.tensor(batch.true_boxes))
 
     def _episode_loss(self, episode: Episode, looks: Tensor) -> Tensor:
-        frames = list(self.player.play(episode, looks, self.stage, self.new_track_prob))
+        frames = list(self.player.play(episode, looks, self.stage, self.new_track_prob, self.miss_prob))
         if not frames:
             # Nothing to score, yet the step needs a gradient.
             return 0 * torch.stack([each.sum() for each in self.parameters()]).sum()

@@ -31,14 +31,15 @@ class EpisodePlayer:
         self._carried: dict[int, tuple[int, TrackTable, Tensor]] = {}
 
     def play(
-        self, episode: Episode, looks: Tensor, head: str, new_track_prob: float = 0.0
+        self, episode: Episode, looks: Tensor, head: str, new_track_prob: float = 0.0, miss_prob: float = 0.0
     ) -> Iterator[ScoredFrame]:
-        """With ``new_track_prob``, a detection's own track is hidden from the others, as if it were new."""
+        """The probabilities are those of ``BilinearLSTMTrack``."""
         table, memory = self._starting_state(episode)
         for time, slots in enumerate(episode.slots):
             table.advance()
             table.hits[table.misses > episode.max_misses + 1] = 0
             living, seen = np.flatnonzero(table.hits > 0), np.flatnonzero(slots >= 0)
+            seen = seen[np.random.rand(len(seen)) >= miss_prob]
             if time >= episode.first_scored and len(living) and len(seen):
                 is_same = living[:, None] == seen
                 rivals = ~(is_same & (np.random.rand(len(seen)) < new_track_prob))
