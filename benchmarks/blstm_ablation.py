@@ -1,6 +1,7 @@
 """Train and score the pair scorer part by part. All rows share the starter weights' encoder and corrector."""
 
 import argparse
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -69,11 +70,11 @@ def main() -> None:
 
     papers_rules = tracker_of(load_config("blstm_mtp_mot17"))
     del papers_rules["type"]
-    trackers = {
-        name: BilinearLSTMTracker(scorer, head="appearance") for name, scorer in appearance.items()
-    } | {
-        "+ motion LSTM": BilinearLSTMTracker(with_motion),
-        "+ geometry cues": BilinearLSTMTracker(with_geometry),
+    no_prior = partial(BilinearLSTMTracker, overlap_weight=0)
+    trackers = {name: no_prior(scorer, head="appearance") for name, scorer in appearance.items()} | {
+        "+ motion LSTM": no_prior(with_motion),
+        "+ geometry cues": no_prior(with_geometry),
+        "+ overlap prior": BilinearLSTMTracker(with_geometry),
         "+ extension": BilinearLSTMTracker(with_geometry, correct_boxes=False, **EXTENSION),
         "+ corrector": BilinearLSTMTracker(with_geometry, **EXTENSION),
         "the paper's plain greedy tracker": BilinearLSTMTracker(with_motion, **papers_rules),

@@ -25,6 +25,7 @@ model = dict(
         min_score=0.4,
         strong_score=0.4,
         birth_score=0.4,
+        overlap_weight=0.0,
         confirm_hits=1,
         max_lost_seconds=3.0,
         duplicate_iou=1.0,

@@ -18,6 +18,8 @@ model = dict(
         with_geometry=True,
     ),
     loss_pairs=dict(hard_pairs=200),
+    new_track_prob=0.3,
+    miss_prob=0.3,
     tracker=dict(_delete_=True, type="BilinearLSTMTracker"),
 )
 
@@ -29,8 +31,8 @@ train_dataloader = dict(
         stride=10,
         scored_frames=10,
         max_lost_seconds=2.0,
-        drops=dict(rates=(0.0, 0.4), mean_length=12),
-        jitter_range=(0.2, 1.2),
+        drops=dict(rates=(0.0, 0.2), mean_length=12),
+        jitter_range=(0.2, 2.0),
         held_out_share=0.3,
     ),
 )

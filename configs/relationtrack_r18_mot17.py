@@ -24,7 +24,8 @@ model = dict(
             dict(type="GCDNeck", in_channels=64, with_reid=True),
         ],
         bbox_head=dict(type="GIoUCenterHead", in_channels=64, heatmap_channels=32, heatmap_bias=-4.0),
-        test_cfg=dict(score_thr=0.05, max_per_img=500, nms_iou=0.7),
+        # The square root brings the scores to the scale that all trackers' thresholds expect.
+        test_cfg=dict(score_thr=0.1, max_per_img=500, nms_iou=0.7, score_power=0.5),
     ),
     reid_head=dict(
         type="GTEReIDHead", in_channels=64, kernel_size=1, loss_identity=dict(label_smoothing=0.1)
@@ -35,8 +36,8 @@ model = dict(
     tracker=dict(
         type="CascadeTracker",
         min_score=0.1,
-        strong_score=0.3,
-        birth_score=0.45,
+        strong_score=0.55,
+        birth_score=0.7,
         embedding_weight=0.5,
         overlap_weight=0.5,
         motion_weight=0,

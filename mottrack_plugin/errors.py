@@ -1,6 +1,7 @@
 """The error for anything that the user can put right."""
 
 import math
+from collections.abc import Collection
 from typing import TypeVar
 
 Number = TypeVar("Number", int, float)
@@ -15,4 +16,10 @@ def require_range(name: str, value: Number, low: float, high: float = math.inf) 
     if isinstance(value, str) or not (math.isfinite(value) and low <= value <= high):
         allowed = f"at least {low}" if high == math.inf else f"between {low} and {high}"
         raise InputError(f"{name} is {value!r}; it must be {allowed}")
+    return value
+
+
+def require_choice(name: str, value: str, choices: Collection[str]) -> str:
+    if value not in choices:
+        raise InputError(f"{name} is {value!r}; it must be one of {', '.join(choices)}")
     return value

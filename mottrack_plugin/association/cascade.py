@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from ..errors import InputError, require_range
-from . import kalman
 from .assignment import Pairs, hungarian
 from .boxes import pairwise_iou
+from .kalman import GATE
 from .life_cycle import LifeCycle
 from .records import Detections
 from .table import TrackTable
@@ -17,7 +17,7 @@ from .table import TrackTable
 class Cascade(LifeCycle):
     """Each match takes what the ones before it left. The defaults are FairMOT's.
 
-    1. Confirmed tracks, lost ones too, with strong detections, by the weighted sum of cosine
+    1. Confirmed tracks, lost ones too, with strong detections, by the weighted mean of cosine
        distance, squared Mahalanobis distance and 1 - IoU.
     2. Tracks seen in the last frame with strong detections, by 1 - IoU.
     3. The same with weak detections, if ``min_score`` lets any in.
@@ -38,7 +38,7 @@ class Cascade(LifeCycle):
         embedding_weight: float = 0.98,
         motion_weight: float = 0.02,
         overlap_weight: float = 0.0,
-        gate: float | None = kalman.GATE,
+        gate: float | None = GATE,
         first_limit: float = 0.4,
         overlap_limit: float = 0.5,
         tentative_limit: float = 0.7,
@@ -47,9 +47,12 @@ class Cascade(LifeCycle):
     ) -> None:
         super().__init__(**life_cycle)
         self.strong_score = require_range("strong_score", strong_score, 0, 1)
-        self.embedding_weight = embedding_weight
-        self.motion_weight = motion_weight
-        self.overlap_weight = overlap_weight
+        total = require_range(
+            "the sum of the weights", embedding_weight + motion_weight + overlap_weight, 1e-6
+        )
+        self.embedding_weight = embedding_weight / total
+        self.motion_weight = motion_weight / total
+        self.overlap_weight = overlap_weight / total
         self.gate = gate
         self.first_limit = first_limit
         self.overlap_limit = overlap_limit
@@ -69,7 +72,7 @@ class Cascade(LifeCycle):
     def associate(self, detections: Detections) -> Pairs:
         table = self.table
         barred = np.where(table.labels[:, None] == detections.labels, 0, np.inf)
-        apart = 1 - pairwise_iou(kalman.to_boxes(table.motion), detections.boxes)
+        apart = 1 - pairwise_iou(table.filtered_boxes(), detections.boxes)
         is_confirmed, is_strong = table.ids > 0, detections.scores >= self.strong_score
         was_seen = is_confirmed & (table.misses == 1)
         matches = (
@@ -100,7 +103,7 @@ class Cascade(LifeCycle):
         return memory
 
     def _first_cost(self, detections: Detections, apart: np.ndarray) -> np.ndarray:
-        distance = kalman.squared_mahalanobis(self.table.motion, detections.boxes)
+        distance = self.table.kalman.squared_mahalanobis(self.table.motion, detections.boxes)
         cost = self.motion_weight * distance + self.overlap_weight * apart
         if self.needs_embeddings:
             cost += self.embedding_weight * (1 - self.table.memory @ detections.embeddings.T)

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from . import kalman
 from .boxes import box_centers, box_sizes, pairwise_iou
 from .table import TrackTable
 
@@ -32,7 +31,7 @@ def pair_cues(
     change of width and height; the time lost; how settled the track is; the track's best IoU with
     any detection; and the detection's highest IoU with another.
     """
-    predicted = kalman.to_boxes(table.motion)
+    predicted = table.filtered_boxes()
     overlap = pairwise_iou(predicted, boxes)
     crowding = pairwise_iou(boxes, boxes)
     np.fill_diagonal(crowding, 0)

@@ -1,9 +1,11 @@
-"""A constant-velocity Kalman filter on centre x, centre y, aspect and height, for all tracks at once.
+"""Constant-velocity Kalman filters on boxes, for all tracks at once.
 
 All noise is diagonal, so the 8 x 8 filter falls apart into one 2 x 2 filter for each coordinate.
 A state is (M, 5, 4): for each coordinate its position, velocity, position variance, covariance
 and velocity variance. One step is one frame.
 """
+
+from abc import ABC, abstractmethod
 
 import numpy as np
 
@@ -12,72 +14,101 @@ from .boxes import box_centers, box_sizes
 # The 95% quantile of chi-squared with four degrees of freedom.
 GATE = 9.4877
 _POSITION_NOISE, _VELOCITY_NOISE = 1 / 20, 1 / 160
-_ASPECT, _HEIGHT = 2, 3
-_POSITION, _VELOCITY, _POSITION_VARIANCE = 0, 1, 2
+_POSITION, _POSITION_VARIANCE = 0, 2
 
 
-def start(boxes: np.ndarray) -> np.ndarray:
-    position = _measure(boxes)
-    zeros = np.zeros_like(position)
-    position_variance = _variance(position, 2 * _POSITION_NOISE, aspect_std=1e-2)
-    velocity_variance = _variance(position, 10 * _VELOCITY_NOISE, aspect_std=1e-5)
-    return np.stack([position, zeros, position_variance, zeros, velocity_variance], axis=1)
+class BoxFilter(ABC):
+    """The coordinates are centre x, centre y, and two for the shape, the last of which is the height."""
+
+    def start(self, boxes: np.ndarray) -> np.ndarray:
+        position = self._measure(boxes)
+        zeros = np.zeros_like(position)
+        position_variance = self._variance(position, 2 * _POSITION_NOISE, aspect_std=1e-2)
+        velocity_variance = self._variance(position, 10 * _VELOCITY_NOISE, aspect_std=1e-5)
+        return np.stack([position, zeros, position_variance, zeros, velocity_variance], axis=1)
+
+    def predict(self, state: np.ndarray, is_lost: np.ndarray) -> np.ndarray:
+        """One frame on. Lest it vanish, a lost track keeps its shape and none shrinks by more than half."""
+        position, velocity, position_variance, covariance, velocity_variance = state.copy().swapaxes(0, 1)
+        velocity[is_lost, 2:] = 0
+        velocity[:, 2:] = np.maximum(velocity[:, 2:], -position[:, 2:] / 2)
+        position_noise = self._variance(position, _POSITION_NOISE, aspect_std=1e-2)
+        velocity_noise = self._variance(position, _VELOCITY_NOISE, aspect_std=1e-5)
+        predicted = [
+            position + velocity,
+            velocity,
+            position_variance + 2 * covariance + velocity_variance + position_noise,
+            covariance + velocity_variance,
+            velocity_variance + velocity_noise,
+        ]
+        return np.stack(predicted, axis=1)
+
+    def correct(self, state: np.ndarray, boxes: np.ndarray) -> np.ndarray:
+        """The state after each track has seen its row of ``boxes``."""
+        position, velocity, position_variance, covariance, velocity_variance = state.swapaxes(0, 1)
+        spread = self._innovation_variance(state)
+        position_gain, velocity_gain = position_variance / spread, covariance / spread
+        innovation = self._measure(boxes) - position
+        corrected = [
+            position + position_gain * innovation,
+            velocity + velocity_gain * innovation,
+            (1 - position_gain) * position_variance,
+            (1 - position_gain) * covariance,
+            velocity_variance - velocity_gain * covariance,
+        ]
+        return np.stack(corrected, axis=1)
+
+    def squared_mahalanobis(self, state: np.ndarray, boxes: np.ndarray) -> np.ndarray:
+        """(M, N), from each track's expected measurement to each box."""
+        differences = self._measure(boxes) - state[:, None, _POSITION]
+        return (differences**2 / self._innovation_variance(state)[:, None]).sum(axis=2)
+
+    def to_boxes(self, state: np.ndarray) -> np.ndarray:
+        centers, halves = state[:, _POSITION, :2], self._sizes(state[:, _POSITION, 2:]) / 2
+        return np.hstack([centers - halves, centers + halves])
+
+    def _innovation_variance(self, state: np.ndarray) -> np.ndarray:
+        return state[:, _POSITION_VARIANCE] + self._variance(
+            state[:, _POSITION], _POSITION_NOISE, aspect_std=1e-1
+        )
+
+    @abstractmethod
+    def _measure(self, boxes: np.ndarray) -> np.ndarray: ...
+
+    @abstractmethod
+    def _sizes(self, shapes: np.ndarray) -> np.ndarray: ...
+
+    @abstractmethod
+    def _variance(self, position: np.ndarray, share: float, aspect_std: float) -> np.ndarray: ...
 
 
-def predict(state: np.ndarray, is_lost: np.ndarray) -> np.ndarray:
-    """One frame on. A lost track stops growing or shrinking, or it would soon vanish."""
-    position, velocity, position_variance, covariance, velocity_variance = state.copy().swapaxes(0, 1)
-    velocity[is_lost, _HEIGHT] = 0
-    position_noise = _variance(position, _POSITION_NOISE, aspect_std=1e-2)
-    velocity_noise = _variance(position, _VELOCITY_NOISE, aspect_std=1e-5)
-    predicted = [
-        position + velocity,
-        velocity,
-        position_variance + 2 * covariance + velocity_variance + position_noise,
-        covariance + velocity_variance,
-        velocity_variance + velocity_noise,
-    ]
-    return np.stack(predicted, axis=1)
+class AspectFilter(BoxFilter):
+    """FairMOT's: the shape is aspect and height, and the aspect changes only slowly."""
+
+    def _measure(self, boxes: np.ndarray) -> np.ndarray:
+        width, height = box_sizes(boxes).T
+        return np.column_stack([box_centers(boxes), width / height, height])
+
+    def _sizes(self, shapes: np.ndarray) -> np.ndarray:
+        return np.column_stack([shapes.prod(axis=1), shapes[:, 1]])
+
+    def _variance(self, position: np.ndarray, share: float, aspect_std: float) -> np.ndarray:
+        std = np.repeat(share * position[:, 3:], 4, axis=1)
+        std[:, 2] = aspect_std
+        return std**2
 
 
-def correct(state: np.ndarray, boxes: np.ndarray) -> np.ndarray:
-    """The state after each track has seen its row of ``boxes``."""
-    position, velocity, position_variance, covariance, velocity_variance = state.swapaxes(0, 1)
-    spread = _innovation_variance(state)
-    position_gain, velocity_gain = position_variance / spread, covariance / spread
-    innovation = _measure(boxes) - position
-    corrected = [
-        position + position_gain * innovation,
-        velocity + velocity_gain * innovation,
-        (1 - position_gain) * position_variance,
-        (1 - position_gain) * covariance,
-        velocity_variance - velocity_gain * covariance,
-    ]
-    return np.stack(corrected, axis=1)
+class WidthFilter(BoxFilter):
+    """The shape is width and height, and each axis's noise follows its own side."""
+
+    def _measure(self, boxes: np.ndarray) -> np.ndarray:
+        return np.hstack([box_centers(boxes), box_sizes(boxes)])
+
+    def _sizes(self, shapes: np.ndarray) -> np.ndarray:
+        return shapes
+
+    def _variance(self, position: np.ndarray, share: float, aspect_std: float) -> np.ndarray:
+        return (share * position[:, [2, 3, 2, 3]]) ** 2
 
 
-def squared_mahalanobis(state: np.ndarray, boxes: np.ndarray) -> np.ndarray:
-    """(M, N), from each track's expected measurement to each box."""
-    differences = _measure(boxes) - state[:, None, _POSITION]
-    return (differences**2 / _innovation_variance(state)[:, None]).sum(axis=2)
-
-
-def to_boxes(state: np.ndarray) -> np.ndarray:
-    x, y, aspect, height = state[:, _POSITION].T
-    half_width, half_height = aspect * height / 2, height / 2
-    return np.stack([x - half_width, y - half_height, x + half_width, y + half_height], axis=1)
-
-
-def _measure(boxes: np.ndarray) -> np.ndarray:
-    width, height = box_sizes(boxes).T
-    return np.column_stack([box_centers(boxes), width / height, height])
-
-
-def _innovation_variance(state: np.ndarray) -> np.ndarray:
-    return state[:, _POSITION_VARIANCE] + _variance(state[:, _POSITION], _POSITION_NOISE, aspect_std=1e-1)
-
-
-def _variance(position: np.ndarray, share_of_height: float, aspect_std: float) -> np.ndarray:
-    std = np.repeat(share_of_height * position[:, _HEIGHT, None], 4, axis=1)
-    std[:, _ASPECT] = aspect_std
-    return std**2
+FILTERS = {"aspect": AspectFilter(), "width": WidthFilter()}

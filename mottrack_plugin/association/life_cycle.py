@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..errors import require_range
-from . import kalman
+from ..errors import require_choice, require_range
 from .assignment import NO_PAIRS, Pairs
 from .boxes import box_sizes, pairwise_iou
 from .gaps import GapFiller
+from .kalman import FILTERS
 from .records import Detections, Tracks, View
 from .scores import ScoreScaler
 from .table import TrackTable
@@ -29,6 +29,7 @@ class LifeCycle(ABC):
         max_lost_seconds: How long a track without detections may still return.
         max_misses_per_hit: Ends a track sooner, once its misses in a row exceed its hits so many times.
         duplicate_iou: Of a seen and a lost track that overlap more, the younger is removed.
+        kalman: The filter on the box's ``aspect`` and height, or on its ``width`` and height.
         smooth_boxes: Report the Kalman filter's box rather than the detection's.
         min_area, max_aspect: Report no boxes that are smaller (pixels) or wider (width / height).
         fill_gaps: Fill gaps of up to so many frames. The output then lags by as many.
@@ -48,6 +49,7 @@ class LifeCycle(ABC):
         max_lost_seconds: float = 1.0,
         max_misses_per_hit: float | None = None,
         duplicate_iou: float = 0.85,
+        kalman: str = "aspect",
         smooth_boxes: bool = True,
         min_area: float = 0.0,
         max_aspect: float | None = None,
@@ -59,6 +61,7 @@ class LifeCycle(ABC):
         self.max_lost_seconds = require_range("max_lost_seconds", max_lost_seconds, 0)
         self.max_misses_per_hit = max_misses_per_hit
         self.duplicate_iou = require_range("duplicate_iou", duplicate_iou, 0, 1)
+        self.kalman = FILTERS[require_choice("kalman", kalman, FILTERS)]
         self.smooth_boxes = smooth_boxes
         self.min_area = min_area
         self.max_aspect = max_aspect
@@ -98,7 +101,7 @@ class LifeCycle(ABC):
     def reset(self, frame_rate: float = 30.0, score_range: tuple[float, float] | None = None) -> None:
         """Forget everything, for a new video."""
         self.frame_rate = require_range("frame_rate", frame_rate, 1e-3)
-        self.table = TrackTable.empty()
+        self.table = TrackTable.empty(self.kalman)
         self.view = _NO_VIEW
         self.dropped = 0
         self._latest = Tracks(frame=0)
@@ -150,7 +153,7 @@ class LifeCycle(ABC):
         table = self.table
         ends = self.is_over(table)
         seen, lost = np.flatnonzero(table.misses == 0), np.flatnonzero((table.misses > 0) & ~ends)
-        boxes = kalman.to_boxes(table.motion)
+        boxes = table.filtered_boxes()
         same_class = table.labels[seen, None] == table.labels[lost]
         first, second = np.nonzero(same_class & (pairwise_iou(boxes[seen], boxes[lost]) > self.duplicate_iou))
         seen, lost = seen[first], lost[second]
@@ -162,7 +165,9 @@ class LifeCycle(ABC):
     def _start_tracks(self, detections: Detections, newcomers: np.ndarray) -> None:
         if len(newcomers):
             first = detections[newcomers]
-            born = TrackTable.born_from(first, self._next_key + newcomers, self.first_memory(first))
+            born = TrackTable.born_from(
+                self.kalman, first, self._next_key + newcomers, self.first_memory(first)
+            )
             self.table = self.table.joined(born)
         self._next_key += len(detections)
 
@@ -173,7 +178,7 @@ class LifeCycle(ABC):
 
     def report(self, table: TrackTable, frame: int, extensions: dict[int, np.ndarray]) -> Tracks:
         """The confirmed tracks that were seen in this frame, or have a box in ``extensions`` by key."""
-        boxes = kalman.to_boxes(table.motion) if self.smooth_boxes else table.boxes.copy()
+        boxes = table.filtered_boxes() if self.smooth_boxes else table.boxes.copy()
         shown = table.misses == 0
         for key, box in extensions.items():
             boxes[table.keys == key] = box

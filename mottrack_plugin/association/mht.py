@@ -10,6 +10,7 @@ import numpy as np
 
 from ..errors import require_range
 from .global_hypothesis import best_hypothesis
+from .kalman import BoxFilter
 from .records import Detections
 from .table import TrackTable
 
@@ -20,6 +21,7 @@ _ROOT_GAIN = 1e-2
 class Judge(Protocol):
     """What the trees need from their tracker."""
 
+    kalman: BoxFilter
     birth_score: float
     confirm_hits: int
 
@@ -61,7 +63,7 @@ class HypothesisTrees:
     def __init__(self, judge: Judge, settings: MHTSettings) -> None:
         self.judge = judge
         self.settings = settings
-        self.branches = TrackTable.empty()
+        self.branches = TrackTable.empty(judge.kalman)
         self.chosen = np.zeros(0, dtype=bool)
         self.histories = np.zeros((0, 0), dtype=np.int64)
         self.scores = np.zeros(0)
@@ -159,7 +161,9 @@ class HypothesisTrees:
             children.hit(rows, detections[columns[rows]])
         if len(roots):
             first, keys = detections[roots], self._frame_starts[-2] + roots
-            children = children.joined(TrackTable.born_from(first, keys, self.judge.first_memory(first)))
+            children = children.joined(
+                TrackTable.born_from(self.judge.kalman, first, keys, self.judge.first_memory(first))
+            )
         # Real ids come with the decision; here they only mark a branch as confirmed.
         children.ids[(children.hits >= self.judge.confirm_hits) | (self._frame_count == 1)] = 1
         self.branches = children

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 from scipy.special import logit
 
-from ..errors import InputError, require_range
+from ..errors import require_choice, require_range
 from .assignment import Pairs, greedy, hungarian
+from .boxes import pairwise_iou
 from .geometry import within_reach
 from .life_cycle import LifeCycle
 from .mht import HypothesisTrees, MHTSettings
@@ -19,6 +20,7 @@ _SOLVERS = {"greedy": greedy, "hungarian": hungarian}
 _ASSIGNMENTS = (*_SOLVERS, "mht")
 # One overconfident frame must not outweigh all others, yet the order of pairs has to survive.
 _GAIN_CEILING = 6.0
+_NEUTRAL_IOU = 0.3
 
 
 class ScoredAssociation(LifeCycle):
@@ -31,6 +33,8 @@ class ScoredAssociation(LifeCycle):
         gate_ratio: How much its width and height may have changed. ``None`` switches gating off.
         strong_score: Weaker detections can only carry on confirmed tracks seen in the last frame.
         weak_weight: Scales the gain of weak detections and tentative tracks, so that others go first.
+        overlap_weight: Adds so much to the log-odds for each unit of IoU with the predicted box above
+            0.3. The scorer learns from true boxes, and trusts the looks of real ones too much.
         mht: Options of ``MHTSettings``.
     """
 
@@ -42,17 +46,17 @@ class ScoredAssociation(LifeCycle):
         gate_ratio: float | None = 1.8,
         strong_score: float = 0.0,
         weak_weight: float = 1.0,
+        overlap_weight: float = 0.0,
         mht: dict[str, Any] | None = None,
         **life_cycle: Any,
     ) -> None:
-        if assignment not in _ASSIGNMENTS:
-            raise InputError(f"assignment is {assignment!r}; it must be one of {', '.join(_ASSIGNMENTS)}")
-        self.assignment = assignment
+        self.assignment = require_choice("assignment", assignment, _ASSIGNMENTS)
         self.threshold = require_range("threshold", threshold, 1e-6, 1 - 1e-6)
         self.gate_shift = gate_shift
         self.gate_ratio = gate_ratio
         self.strong_score = require_range("strong_score", strong_score, 0, 1)
         self.weak_weight = require_range("weak_weight", weak_weight, 1e-6, 1)
+        self.overlap_weight = require_range("overlap_weight", overlap_weight, 0)
         self.mht = MHTSettings(**(mht or {}))
         super().__init__(**life_cycle)
 
@@ -99,6 +103,8 @@ class ScoredAssociation(LifeCycle):
         margins = self.log_odds(table, detections, (rows, columns), rivals).astype(float) - logit(
             self.threshold
         )
+        overlap = pairwise_iou(table.filtered_boxes(), detections.boxes)[rows, columns]
+        margins += self.overlap_weight * (overlap - _NEUTRAL_IOU)
         weights = np.where((is_confirmed[rows] & is_strong[columns]) | (margins < 0), 1, self.weak_weight)
         gains = np.full(allowed.shape, -np.inf)
         gains[rows, columns] = weights * _GAIN_CEILING * margins / np.hypot(margins, _GAIN_CEILING)

@@ -1,5 +1,6 @@
 """Datasets, samplers and transforms, registered with mmdet."""
 
+from .. import quiet_mmdet  # noqa: F401
 from .augmentation import CenteredRandomAffine, RandomSaturationValue, RandomZoomCrop
 from .episode_dataset import EpisodeDataset
 from .loading import LoadFrame, LoadIdentityAnnotations, PackFrame, PackIdentityInputs

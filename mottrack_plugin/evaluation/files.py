@@ -4,7 +4,7 @@ import logging
 from pathlib import Path
 from typing import Any
 
-from ..errors import InputError
+from ..errors import InputError, require_choice
 from ..formats.mot_text import MAX_FRAMES, Rows, read_results
 from ..formats.sequence import BENCHMARKS, Sequence, find_sequences, one_copy_each, split_frames, video_name
 from .official import Counts, count_sequence, summarize
@@ -59,9 +59,7 @@ def _check_numbering(results: Rows, path: Path, frames: range) -> None:
 def _rules_for(sequence: Sequence, benchmark: str | None) -> str:
     if benchmark is None:
         return "MOT20" if sequence.name.startswith("MOT20") else "MOT17"
-    if benchmark not in BENCHMARKS:
-        raise InputError(f"benchmark is {benchmark!r}; it must be one of {', '.join(BENCHMARKS)}")
-    return benchmark
+    return require_choice("benchmark", benchmark, BENCHMARKS)
 
 
 def _pair_files(sequences: list[Sequence], results: Path) -> dict[Sequence, Path]:

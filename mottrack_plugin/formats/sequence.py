@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..errors import InputError
+from ..errors import InputError, require_choice
 from .images import number_frames
 from .mot_text import MAX_FRAMES, Rows, read_ground_truth
 from .text_table import read_text
@@ -88,8 +88,7 @@ class Sequence:
 
 def split_frames(split: str, length: int) -> range:
     """The frames of a split. Train-half ends at ``length // 2 + 1``, as in CenterTrack and mmdet."""
-    if split not in SPLITS:
-        raise InputError(f"split is {split!r}; it must be one of {', '.join(SPLITS)}")
+    require_choice("split", split, SPLITS)
     middle = length // 2 + 1
     return range(middle + 1 if split == "val-half" else 1, (middle if split == "train-half" else length) + 1)
 

@@ -1,5 +1,6 @@
 """Networks, losses and trackers, registered in mmdet's ``MODELS``."""
 
+from .. import quiet_mmdet  # noqa: F401
 from .backbones.timm_backbone import TimmTrunk
 from .heads.center_head import CenterPointHead
 from .heads.giou_center_head import GIoUCenterHead

@@ -2,7 +2,7 @@
 
 import torch
 
-from ..errors import InputError
+from ..errors import require_choice
 
 PRECISIONS = ("auto", "fp32", "bf16")
 
@@ -16,7 +16,6 @@ def has_native_bf16(device: torch.device) -> bool:
 
 def computing_in(precision: str, device: torch.device) -> torch.autocast:
     """The autocast context for ``precision``; ``auto`` is bf16 where that is native, else fp32."""
-    if precision not in PRECISIONS:
-        raise InputError(f"precision is {precision!r}; it must be one of {', '.join(PRECISIONS)}")
+    require_choice("precision", precision, PRECISIONS)
     use_bf16 = precision == "bf16" or (precision == "auto" and has_native_bf16(device))
     return torch.autocast(device.type, torch.bfloat16 if use_bf16 else None, enabled=use_bf16)

@@ -8,10 +8,10 @@ from hypothesis.extra.numpy import array_shapes, arrays
 from mmdet.models.task_modules import KalmanFilter
 
 from mottrack_plugin import InputError
-from mottrack_plugin.association import kalman
 from mottrack_plugin.association.assignment import hungarian
 from mottrack_plugin.association.boxes import pairwise_iou
 from mottrack_plugin.association.gaps import GapFiller
+from mottrack_plugin.association.kalman import AspectFilter, WidthFilter
 from mottrack_plugin.association.records import Tracks
 from mottrack_plugin.association.scores import ScoreScaler
 
@@ -27,7 +27,7 @@ def test_kalman_filter_equals_mmdets_full_matrix_one():
         return np.array([(x1 + x2) / 2, (y1 + y2) / 2, (x2 - x1) / (y2 - y1), y2 - y1])
 
     boxes = np.array([100, 50, 140, 150]) + np.random.default_rng(0).normal(2, 2, (12, 4)).cumsum(axis=0)
-    reference = KalmanFilter()
+    reference, kalman = KalmanFilter(), AspectFilter()
     mean, covariance = reference.initiate(measure(boxes[0]))
     state = kalman.start(boxes[:1])
     for box in boxes[1:]:
@@ -38,6 +38,16 @@ def test_kalman_filter_equals_mmdets_full_matrix_one():
         mean, covariance = reference.update(mean, covariance, measure(box))
         state = kalman.correct(state, box[None])
         np.testing.assert_allclose(measure(kalman.to_boxes(state)[0]), mean[:4])
+
+
+def test_one_step_of_the_width_filter_by_hand():
+    # In units of (side / 20)^2 the predicted variance is 4 + 25 / 16 + 1, and a measurement's is 1.
+    gain, kalman = 105 / 121, WidthFilter()
+    state = kalman.predict(kalman.start(np.array([[0.0, 0, 40, 100]])), np.array([False]))
+    corrected = kalman.correct(state, np.array([[0.0, 0, 50, 120]]))
+    np.testing.assert_allclose(
+        kalman.to_boxes(corrected), [[0, 0, 40 + 10 * gain, 100 + 20 * gain]], atol=1e-9
+    )
 
 
 def test_the_limit_is_part_of_the_assignment():

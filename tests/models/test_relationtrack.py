@@ -75,12 +75,14 @@ def with_constant_boxes(head, **biases):
 
 
 def test_decoding_by_hand():
-    head = with_constant_boxes(CenterPointHead(1), size=[5.0, 2, 3, 4], offset=[0.5, 0.25])
+    head = with_constant_boxes(
+        CenterPointHead(1, test_cfg=dict(score_power=0.5)), size=[5.0, 2, 3, 4], offset=[0.5, 0.25]
+    )
     logits = torch.full((1, 1, 8, 8), -9.0)
     logits[0, 0, 3, 1], logits[0, 0, 3, 2] = 2, 1
     (found,) = head.predict([logits], [DetDataSample(metainfo={"scale_factor": (0.5, 0.25)})], rescale=True)
     assert found.bboxes.tolist() == [[-28, 20, 36, 116]]
-    assert found.scores.tolist() == pytest.approx([1 / (1 + math.exp(-2))])
+    assert found.scores.tolist() == pytest.approx([(1 + math.exp(-2)) ** -0.5])
 
 
 def test_giou_loss_by_hand():

@@ -6,6 +6,7 @@ import torch
 from helpers import detections, person, randomize
 
 from mottrack_plugin.association.geometry import pair_cues
+from mottrack_plugin.association.kalman import WidthFilter
 from mottrack_plugin.association.table import TrackTable
 from mottrack_plugin.formats.crops import cut_crops
 from mottrack_plugin.models import (
@@ -133,7 +134,9 @@ def test_an_mmdet_backbone_can_encode_crops():
 
 
 def table_of(*boxes):
-    table = TrackTable.born_from(detections(*boxes), np.arange(len(boxes)), np.zeros((len(boxes), 0)))
+    table = TrackTable.born_from(
+        WidthFilter(), detections(*boxes), np.arange(len(boxes)), np.zeros((len(boxes), 0))
+    )
     table.advance()
     return table
 
@@ -160,13 +163,14 @@ def painted_look(scorer, shirt, trousers, seed):
 
 @torch.no_grad()
 def probability_for_first(scorer, track_looks, look, head, keys=None, rivals=None):
-    boxes = [person(300 + 300 * index) for index in range(len(track_looks))]
+    """The detection lies midway between two tracks, so that position cannot decide."""
+    boxes = [person(300 + 30 * index) for index in range(len(track_looks))]
     table, memory = table_of(*boxes), torch.zeros(len(boxes), scorer.memory_size)
     table.keys = table.keys if keys is None else np.array(keys)
     memory = scorer.remember(
         memory, np.arange(len(boxes)), Candidates(torch.cat(track_looks), table.boxes, (1920, 1080), 30)
     )
-    candidates = Candidates(look, table.boxes[:1], (1920, 1080), 30)
+    candidates = Candidates(look, np.array([person(315)]), (1920, 1080), 30)
     return scorer(memory, table, candidates, (np.array([0]), np.array([0])), head, rivals).sigmoid().item()
 
 

@@ -25,7 +25,8 @@ _IGNORED_PEAK = 0.99
 class BaseCenterHead(BaseModule):
     """The heatmap and its peaks. Subclasses shape the Gaussians and supply the boxes.
 
-    ``test_cfg`` takes ``score_thr``, ``max_per_img`` and, to suppress overlapping boxes, ``nms_iou``.
+    ``test_cfg`` takes ``score_thr``, ``max_per_img``, ``nms_iou`` to suppress overlapping boxes, and
+    ``score_power``, to which the surviving peaks are raised: the focal loss leaves them underconfident.
     """
 
     def __init__(
@@ -42,7 +43,12 @@ class BaseCenterHead(BaseModule):
         super().__init__()
         self.num_classes = num_classes
         self.stride = stride
-        self.test_cfg: dict[str, Any] = {"score_thr": 0.05, "max_per_img": 500, "nms_iou": None}
+        self.test_cfg: dict[str, Any] = {
+            "score_thr": 0.05,
+            "max_per_img": 500,
+            "nms_iou": None,
+            "score_power": 1,
+        }
         self.test_cfg.update(test_cfg or {})
         self.heatmap = Branch(in_channels, heatmap_channels, num_classes, bias=heatmap_bias)
         self.loss_heatmap = MODELS.build(loss_heatmap or {"type": "mmdet.CenterFocalLoss"})
@@ -94,7 +100,7 @@ class BaseCenterHead(BaseModule):
         labels, y, x = peaks[order[: self.test_cfg["max_per_img"]]].unbind(dim=1)
         instances = InstanceData(
             bboxes=self.boxes_at(features, torch.stack([torch.zeros_like(x), y, x], dim=1)) * self.stride,
-            scores=scores[: len(labels)],
+            scores=scores[: len(labels)] ** self.test_cfg["score_power"],
             labels=labels,
             centers=(torch.stack([x, y], dim=1) + 0.5) * self.stride,
         )

@@ -1,13 +1,13 @@
 """Running the scorer through an episode, with the true identities deciding each assignment."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from ...association import kalman
+from ...association.kalman import WidthFilter
 from ...association.records import Detections
 from ...association.table import TrackTable
 from ...formats.episodes import Episode
@@ -59,15 +59,15 @@ class EpisodePlayer:
         """A row for every track of the episode; one without hits is not born yet."""
         count = len(episode.keys)
         placeholders = Detections.of_boxes(np.tile([0.0, 0, 1, 1], (count, 1)))
-        table = TrackTable.born_from(placeholders, episode.keys.copy(), np.zeros((count, 0)))
+        table = TrackTable.born_from(WidthFilter(), placeholders, episode.keys.copy(), np.zeros((count, 0)))
         table.hits[:] = 0
         memory = self.scorer.tensor(np.zeros((count, self.scorer.memory_size)))
         carried = None if episode.stream is None else self._carried.get(episode.stream)
         if carried is not None and carried[0] == episode.start:
             _, old_table, old_memory = carried
             _, rows, old_rows = np.intersect1d(episode.keys, old_table.keys, return_indices=True)
-            for column in fields(table):
-                getattr(table, column.name)[rows] = getattr(old_table, column.name)[old_rows]
+            for column, old_column in zip(table.columns(), old_table.columns(), strict=True):
+                column[rows] = old_column[old_rows]
             memory[rows] = old_memory[old_rows]
         return table, memory
 
@@ -75,7 +75,7 @@ class EpisodePlayer:
         is_new = table.hits[rows] == 0
         memory = torch.where(self.scorer.tensor(table.hits > 0)[:, None], memory, 0)
         table.hit(rows, Detections.of_boxes(taken.boxes))
-        table.motion[rows[is_new]] = kalman.start(taken.boxes[is_new])
+        table.motion[rows[is_new]] = table.kalman.start(taken.boxes[is_new])
         return self.scorer.remember(memory, rows, taken)
 
     def _candidates(self, episode: Episode, looks: Tensor, slots: np.ndarray) -> Candidates:

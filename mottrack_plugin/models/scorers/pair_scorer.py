@@ -16,7 +16,7 @@ from torch.nn import functional
 from ...association.assignment import Pairs
 from ...association.geometry import PAIR_CUES, pair_cues
 from ...association.table import TrackTable
-from ...errors import InputError
+from ...errors import require_choice
 from .classifier import TwoClassOutput
 
 HEADS = ("appearance", "motion", "joint")
@@ -114,8 +114,7 @@ class PairScorer(BaseModule):
             rivals: (M, N) or (M, 1), which responses enter the pool; by default all. Rows with the
                 same key are branches of one track, at most one of which may be a rival.
         """
-        if head not in HEADS:
-            raise InputError(f"head is {head!r}; it must be one of {', '.join(HEADS)}")
+        require_choice("head", head, HEADS)
         looks_state, motion_state = self._split(memory)
         if head != "motion":
             appearance = self._with_rivals(

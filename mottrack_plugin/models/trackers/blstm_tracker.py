@@ -11,7 +11,6 @@ from mmdet.registry import MODELS
 from mmengine.registry import DefaultScope
 from scipy.special import expit
 
-from ...association import kalman
 from ...association.assignment import Pairs
 from ...association.boxes import pairwise_iou
 from ...association.records import Detections
@@ -27,11 +26,14 @@ from .samples import SampleTracker
 logger = logging.getLogger(__name__)
 
 _PRESET: dict[str, Any] = {
+    "assignment": "hungarian",
+    "threshold": 0.3,
     "min_score": 0.1,
-    "strong_score": 0.5,
-    "birth_score": 0.6,
-    "weak_weight": 0.3,
-    "max_lost_seconds": 2.0,
+    "strong_score": 0.6,
+    "birth_score": 0.7,
+    "weak_weight": 0.1,
+    "overlap_weight": 4.0,
+    "kalman": "width",
 }
 
 
@@ -111,7 +113,11 @@ class BilinearLSTMTracker(ScoredAssociation, SampleTracker):
         return self._remember(blank, np.arange(len(detections)), detections)
 
     def next_memory(self, table: TrackTable, rows: np.ndarray, detections: Detections) -> np.ndarray:
-        return self._remember(table.memory, rows, detections)
+        memory = self._remember(table.memory, rows, detections)
+        # A weak detection is mostly a hidden person, whose crop shows someone else.
+        weak, looks = rows[detections.scores < self.strong_score], slice(self.scorer.appearance.state_size)
+        memory[weak, looks] = table.memory[weak, looks]
+        return memory
 
     @torch.no_grad()
     def extend(self, rows: np.ndarray, detections: Detections) -> tuple[np.ndarray, np.ndarray]:
@@ -119,7 +125,7 @@ class BilinearLSTMTracker(ScoredAssociation, SampleTracker):
         lost = np.setdiff1d(
             np.flatnonzero((table.ids > 0) & (table.misses <= self.extend_seconds * self.frame_rate)), rows
         )
-        boxes = kalman.to_boxes(table.motion[lost])
+        boxes = table.filtered_boxes()[lost]
         is_open = pairwise_iou(boxes, detections.boxes).max(axis=1, initial=0) <= self.extend_iou
         is_open &= Detections.of_boxes(boxes).is_usable(self.view.size)
         lost, boxes = lost[is_open], boxes[is_open]
