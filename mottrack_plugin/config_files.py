@@ -31,7 +31,9 @@ def load_config(name_or_path: str | Path) -> Config:
 
 
 def starter_weights(cfg: Config) -> Path:
-    path = Path(__file__).parent / "weights" / f"{Path(cfg.filename).stem}.pth"
+    """The weights that ship under the config's name, or under the name in its ``starter_weights``."""
+    name = cfg.get("starter_weights", Path(cfg.filename).stem)
+    path = Path(__file__).parent / "weights" / f"{name}.pth"
     if not path.exists():
         raise InputError(f"{cfg.filename}: no starter weights come with this config; give a checkpoint")
     return path

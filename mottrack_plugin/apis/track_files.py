@@ -67,9 +67,12 @@ def _tracked_frames(
     tracker: Tracker, source: Source, detections: Rows | None, split: str, keep_images: bool
 ) -> Iterator[tuple[int, np.ndarray | None, Tracks]]:
     """Each frame's number and image with its tracks, once the tracker has settled them."""
-    count, frames = source.frames(
-        split, with_images=keep_images or tracker.needs_frames or detections is None
+    with_images = keep_images or tracker.needs_frames or detections is None
+    # Without frames, seqinfo.ini still tells which detections lie outside them.
+    tracker.image_size = (
+        None if with_images or isinstance(source.footage, Video) else source.footage.image_size
     )
+    count, frames = source.frames(split, with_images)
     waiting: deque[tuple[int, np.ndarray | None]] = deque()
     for number, image in tqdm(frames, desc=source.name, total=count, unit="frame", mininterval=1):
         waiting.append((number, image if keep_images else None))

@@ -151,6 +151,8 @@ def _to_rows(
     classes = values[:, 7] if has_classes else ones
     is_class = (classes == np.round(classes)) & (np.abs(classes) < 2**31)
     table.refuse(~is_class, 7, "class {} is not a whole number")
+    if (classes > 0).any():
+        table.refuse(classes == 0, 7, "class {} beside other classes; they must count from 1")
     visibility = values[:, 8] if has_visibility and values.shape[1] > 8 else ones
     boxes = np.hstack([values[:, 2:4], values[:, 2:4] + values[:, 4:6]])
     scores = values[:, 6] if values.shape[1] > 6 else ones

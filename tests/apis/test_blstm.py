@@ -101,8 +101,12 @@ def test_extension_reports_a_missed_walker_for_a_while(settings, expected, tmp_p
     np.testing.assert_array_equal(tracker._association.table.memory[0, :256], looks)
 
 
-def test_both_papers_share_one_backbone_pass(monkeypatch, caplog):
-    tracker = Tracker(tracker="blstm-gte")
+@pytest.mark.parametrize(
+    "options",
+    [{"tracker": "blstm-gte"}, {"model": "relationtrack_blstm_r18_mot17", "tracker": "relationtrack"}],
+)
+def test_both_papers_share_one_backbone_pass(options, monkeypatch, caplog):
+    tracker = Tracker(**options)
     trunk_calls, crop_calls = count_calls(monkeypatch, TimmTrunk), count_calls(monkeypatch, CropEncoder)
     assert [len(tracker.update(*frame_with((100, RED)))) for _ in range(2)] == [1, 1]
     tracker.update(frame_with((100, RED))[0])

@@ -51,6 +51,11 @@ def test_embeddings_settle_a_swap_that_overlap_gets_wrong():
     assert left_id_after_swap(Cascade(embedding_weight=0, overlap_weight=1)) == 1
 
 
+def test_switching_embeddings_off_keeps_the_cost_limit_meaningful():
+    tracker = Cascade(embedding_weight=0, motion_weight=0, overlap_weight=0.5, gate=None, first_limit=0.55)
+    assert ids_over(tracker, [detections(person(0)), detections(person(400))]) == [[1], []]
+
+
 def test_a_look_alike_far_away_is_gated():
     assert ids_over(Cascade(motion_weight=0), [detections(person(0)), detections(person(400))]) == [[1], []]
 

@@ -166,6 +166,18 @@ def test_without_ambiguity_mht_equals_greedy(video):
     )
 
 
+def test_weak_detections_only_carry_on_tracks_seen_in_the_last_frame():
+    frames = [numbered([0]), numbered([1], score=0.5), numbered([]), numbered([2], score=0.5), numbered([3])]
+    assert paths(TableScorer(np.ones((4, 4)), strong_score=0.6, birth_score=0.6), frames) == [[0, 1, 3]]
+
+
+@pytest.mark.parametrize(("overlap_weight", "taken"), [(0, 30), (4, 1)])
+def test_the_overlap_bonus_can_overrule_the_scorer(overlap_weight, taken):
+    odds = np.tile(np.linspace(1, 2, 31), (31, 1))
+    tracker = TableScorer(odds, overlap_weight=overlap_weight)
+    assert paths(tracker, [numbered([0]), numbered([1, 30])]) == [[0, taken]]
+
+
 def test_misses_can_be_limited_by_hits():
     frames = [numbered(each) for each in ([0], [0], [], [], [], [0])]
     assert paths(TableScorer(np.ones((1, 1))), frames) == [[0, 0, 0]]

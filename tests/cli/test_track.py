@@ -114,11 +114,11 @@ def test_mot17s_copies_are_tracked_once_unless_detections_are_public(tmp_path):
 
 
 def test_bad_boxes_are_counted_and_a_rerun_replaces_the_file(tmp_path, capsys):
-    rows = [*STEADY, "1,-1,10.1,10,20,30,0.9", "2,-1,5,5,9,0,0.9", "3,-1,nan,5,9,9,0.9"]
+    rows = [*STEADY, "1,-1,10.1,10,20,30,0.9", "2,-1,5,5,9,0,0.9", "3,-1,nan,5,9,9,0.9", "3,-1,70,5,9,9,0.9"]
     sequence = write_sequence(tmp_path / "a", length=6, detections=rows)
     command = ["track", sequence, "--out", tmp_path / "out", "--tracker", "motion", "--detections", "public"]
     assert mottrack(*command) == 0
-    assert "dropped 2 detections" in capsys.readouterr().err
+    assert "dropped 3 detections" in capsys.readouterr().err
     assert len(read_results(tmp_path / "out/a.txt")) == 7
     assert mottrack(*command, "--split", "val-half") == 0
     assert (tmp_path / "out/a.txt").read_text().split() == [

@@ -80,6 +80,7 @@ def test_the_papers_recipe_trains_the_trunk_through_episodes(scenes, tmp_path):
     options = (
         SMALL | NO_VALIDATION | {"train_cfg.max_iters": 8, "model.scorer.appearance.feature_channels": 16}
     )
+    options["optim_wrapper.type"] = "BF16OptimWrapper"
     runner = train("blstm_mtp_mot17", scenes, tmp_path / "run", options)
     groups = runner.optim_wrapper["appearance"].optimizer.param_groups
     assert [group["full_lr"] for group in groups] == pytest.approx([5e-4, 5e-4, 5e-3, 5e-3, 5e-3])

@@ -87,6 +87,11 @@ def test_a_header_of_another_layout_is_refused(header, tmp_path):
         read(f"{header}\n1,1,1,1,5,5\n", tmp_path)
 
 
+def test_classes_counted_from_zero_are_not_merged(tmp_path):
+    with pytest.raises(InputError, match="line 2: class 0 beside other classes"):
+        read("1,-1,1,1,5,5,0.9,1,-1,-1\n1,-1,1,1,5,5,0.9,0,-1,-1\n", tmp_path, read_detections)
+
+
 def test_an_absurd_frame_number_is_refused(tmp_path):
     with pytest.raises(InputError, match="frame 1000000000 is outside"):
         read("1000000000,-1,1,1,5,5,0.9\n", tmp_path, read_detections)

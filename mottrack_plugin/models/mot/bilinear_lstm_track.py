@@ -54,7 +54,9 @@ class BilinearLSTMTrack(BaseModel):
 
     def forward(self, inputs: Any, data_samples: Any = None, mode: str = "predict") -> Any:
         if mode == "loss":
-            return {"loss": torch.stack([self._loss(item) for item in inputs]).mean()}
+            # Only the encoder gains from mixed precision, and it switches that on itself.
+            with torch.autocast(next(self.parameters()).device.type, enabled=False):
+                return {"loss": torch.stack([self._loss(item) for item in inputs]).mean()}
         if mode == "predict":
             return self._predict(data_samples)
         raise InputError(f"BilinearLSTMTrack has no mode {mode!r}; it has loss and predict")
