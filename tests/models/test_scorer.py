@@ -184,6 +184,16 @@ def test_a_look_alike_among_the_other_tracks_lowers_the_probability(head, starte
     assert with_twin < with_stranger - 0.05
 
 
+@torch.no_grad()
+def test_a_pairs_score_does_not_depend_on_which_other_pairs_are_scored(starter):
+    table = table_of(*[person(9 * index) for index in range(80)])
+    candidates = Candidates(starter.embed(torch.rand(80, 2048)), table.boxes + 3, (1920, 1080), 30)
+    memory = starter.remember(torch.zeros(80, starter.memory_size), np.arange(80), candidates)
+    everything = starter(memory, table, candidates, tuple(np.indices((80, 80)).reshape(2, -1)))
+    diagonal = starter(memory, table, candidates, (np.arange(80), np.arange(80)))
+    torch.testing.assert_close(everything.reshape(80, 80).diagonal(), diagonal, atol=1e-4, rtol=0)
+
+
 def test_branches_of_one_track_are_not_each_others_rivals(starter):
     look = painted_look(starter, (40, 40, 200), (30, 30, 30), 0)
     alone = probability_for_first(starter, [look], look, "appearance")

@@ -4,6 +4,9 @@ import torch
 from mmdet.registry import MODELS
 from torch import Tensor, nn
 
+# A crowd's pairs go through the layers in chunks that fit the CPU's cache.
+PAIRS_AT_ONCE = 4096
+
 
 class TwoClassOutput(nn.Linear):
     """The log-odds of class 1, "the same object", under a softmax over two classes."""
@@ -37,6 +40,10 @@ class JointClassifier(nn.Module):
 
     def forward(self, appearance: Tensor, motion: Tensor) -> Tensor:
         """The log-odds (P,) of P pairs."""
+        chunks = zip(appearance.split(PAIRS_AT_ONCE), motion.split(PAIRS_AT_ONCE), strict=True)
+        return torch.cat([self._classify(*chunk) for chunk in chunks])
+
+    def _classify(self, appearance: Tensor, motion: Tensor) -> Tensor:
         return self.merge(torch.cat([self.dropout(self.appearance(appearance)), self.motion(motion)], dim=1))
 
 

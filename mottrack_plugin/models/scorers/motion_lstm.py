@@ -5,6 +5,7 @@ from mmdet.registry import MODELS
 from torch import Tensor, nn
 
 from .bilinear_lstm import step_lstm
+from .classifier import PAIRS_AT_ONCE
 
 # Of 10 * (top / H, left / W, height / H, width / W), as the paper's authors measured them.
 _MEAN = (3.13407819, 4.4261435, 1.90255835, 0.42575831)
@@ -40,7 +41,11 @@ class MotionLSTM(nn.Module):
         hidden, memory = state.chunk(2, dim=1)
         from_tracks = hidden @ self.cell.weight_hh.T + self.cell.bias_hh
         from_boxes = inputs @ self.cell.weight_ih.T + self.cell.bias_ih
-        gates = from_tracks.index_select(0, rows) + from_boxes.index_select(0, columns)
-        write, forget, _, read = gates.sigmoid().chunk(4, dim=1)
-        candidate = gates.chunk(4, dim=1)[2].contiguous().tanh()
-        return self.output(read * (forget * memory.index_select(0, rows) + write * candidate).tanh()).relu()
+        outputs = []
+        for tracks, boxes in zip(rows.split(PAIRS_AT_ONCE), columns.split(PAIRS_AT_ONCE), strict=True):
+            gates = from_tracks.index_select(0, tracks) + from_boxes.index_select(0, boxes)
+            write, forget, _, read = gates.sigmoid().chunk(4, dim=1)
+            candidate = gates.chunk(4, dim=1)[2].contiguous().tanh()
+            stepped = read * (forget * memory.index_select(0, tracks) + write * candidate).tanh()
+            outputs.append(self.output(stepped))
+        return torch.cat(outputs).relu()
