@@ -6,7 +6,7 @@ from ..errors import InputError
 
 _REMEMBERED_SCORES = 4096
 # A detector's file is already cut at its own threshold, so even its weakest box is no sure miss.
-_LOWEST_RANK = 0.3
+_LOWEST_RANK = 0.4
 
 
 class ScoreScaler:

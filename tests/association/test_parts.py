@@ -83,8 +83,8 @@ def test_gaps_up_to_the_limit_are_filled(max_gap, expected):
 def test_probabilities_pass_and_other_scores_are_ranked():
     assert ScoreScaler()(np.array([0.2, 1.0])).tolist() == [0.2, 1.0]
     scale = ScoreScaler()
-    np.testing.assert_allclose(scale(np.array([140.0, 10.0])), [1.0, 0.65])
-    np.testing.assert_allclose(scale(np.array([0.5, 50.0])), [0.475, 0.825])
+    np.testing.assert_allclose(scale(np.array([140.0, 10.0])), [1.0, 0.7])
+    np.testing.assert_allclose(scale(np.array([0.5, 50.0])), [0.55, 0.85])
 
 
 def test_a_stated_score_range_is_linear():
