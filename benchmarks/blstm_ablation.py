@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from pair_auc import GAPS, auc_by_gap, val_episodes
-from replay import SCORES, add_data_options, headline, load_clips, print_header, print_row, replay
+from support import SCORES, add_data_options, headline, load_clips, print_header, print_row
 
+from mottrack_plugin.apis.replay import replay
 from mottrack_plugin.apis.running import prepare_config, run_training
 from mottrack_plugin.config_files import load_config, starter_weights, tracker_of
 from mottrack_plugin.models import BilinearLSTMTracker, PairScorer
@@ -80,7 +81,7 @@ def main() -> None:
         "the paper's plain greedy tracker": BilinearLSTMTracker(with_motion, **papers_rules),
     }
     preset = BilinearLSTMTracker()
-    clips = load_clips(args, preset)
+    clips = load_clips(args)
     print_header(*SCORES)
     for name, tracker in trackers.items():
         print_row(name, *headline(replay(tracker, clips)))

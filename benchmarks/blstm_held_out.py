@@ -2,13 +2,15 @@
 
 import argparse
 from pathlib import Path
+from typing import Any
 
 from pair_auc import GAPS, auc_by_gap, val_episodes
-from replay import SCORES, add_data_options, headline, load_clips, print_header, print_row, replay
+from support import SCORES, add_data_options, chosen_sources, headline, print_header, print_row
 
+from mottrack_plugin import Tracker
+from mottrack_plugin.apis.replay import record, replay
 from mottrack_plugin.apis.running import prepare_config, run_training
-from mottrack_plugin.formats.sequence import select_sequences, video_name
-from mottrack_plugin.models import BilinearLSTMTracker
+from mottrack_plugin.formats.finding import select_sequences, video_name
 
 
 def main() -> None:
@@ -26,16 +28,12 @@ def main() -> None:
         **dict.fromkeys(["val_cfg", "val_dataloader", "val_evaluator"]),
     }
     runner = run_training(prepare_config("blstm_mtp_r18_mot17", args.work_dir, args.data_root, options))
-    trackers = {
-        "starter weights": BilinearLSTMTracker(),
-        "held out": BilinearLSTMTracker(runner.model.scorer.eval()),
-    }
-    episodes = val_episodes(args.data_root, args.videos)
-    rows = {
-        name: headline(replay(tracker, load_clips(args, tracker)))
-        + auc_by_gap(tracker.scorer, episodes, args.work_dir / "features")
-        for name, tracker in trackers.items()
-    }
+    trained = Tracker("blstm_mtp_r18_mot17", runner.message_hub.get_info("last_ckpt"), "blstm")
+    episodes, rows = val_episodes(args.data_root, args.videos), {}
+    for name, tracker in {"starter weights": Tracker(tracker="blstm"), "held out": trained}.items():
+        association: Any = tracker.with_settings({})
+        scores = replay(association, [record(tracker, each, args.split) for each in chosen_sources(args)])
+        rows[name] = headline(scores) + auc_by_gap(association.scorer, episodes, args.work_dir / "features")
     print_header(*SCORES, *(f"AUC at {gap}" for gap in GAPS))
     for name, cells in rows.items():
         print_row(name, *cells)

@@ -1,33 +1,42 @@
 """The starter scorer's trackers on one set of detections: scores, and association time against greedy's."""
 
 import argparse
-from functools import partial
+from dataclasses import replace
 
 import numpy as np
 from mmdet.registry import MODELS
-from replay import SCORES, add_data_options, headline, load_clips, print_header, print_row, replay, shuffled
+from support import SCORES, add_data_options, headline, load_clips, print_header, print_row
 
+from mottrack_plugin.apis.replay import Clip, replay
 from mottrack_plugin.config_files import tracker_config
+
+
+def shuffled(clip: Clip, random: np.random.Generator) -> Clip:
+    """The clip with the features mixed up among each frame's detections."""
+    frames = {
+        number: (replace(found, embeddings=random.permutation(found.embeddings)), view)
+        for number, (found, view) in clip.frames.items()
+    }
+    return replace(clip, frames=frames)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add_data_options(parser)
     blstm = tracker_config("blstm")
-    clips = load_clips(parser.parse_args(), MODELS.build(blstm))
+    clips, random = load_clips(parser.parse_args()), np.random.default_rng(0)
     rows = {
-        "greedy assignment": (blstm | {"assignment": "greedy"}, None),
-        "Hungarian assignment": (blstm | {"assignment": "hungarian"}, None),
-        "`blstm-mht`": (tracker_config("blstm-mht"), None),
-        "`blstm`, features shuffled": (blstm, partial(shuffled, random=np.random.default_rng(0))),
-        "`blstm`, gaps of 20 filled": (blstm | {"fill_gaps": 20}, None),
-        "`motion`": (tracker_config("motion"), None),
+        "greedy assignment": (blstm | {"assignment": "greedy"}, clips),
+        "Hungarian assignment": (blstm | {"assignment": "hungarian"}, clips),
+        "`blstm-mht`": (tracker_config("blstm-mht"), clips),
+        "`blstm`, features shuffled": (blstm, [shuffled(each, random) for each in clips]),
+        "`blstm`, gaps of 20 filled": (blstm | {"fill_gaps": 20}, clips),
     }
     print_header("Delay", *SCORES, "Time against greedy")
     times = []
-    for name, (settings, alter) in rows.items():
+    for name, (settings, inputs) in rows.items():
         tracker = MODELS.build(settings)
-        summary = replay(tracker, clips, alter)
+        summary = replay(tracker, inputs)
         times.append(summary["seconds"])
         print_row(name, tracker.delay, *headline(summary), times[-1] / times[0])
 

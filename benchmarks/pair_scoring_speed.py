@@ -1,12 +1,11 @@
 """Time the compact scorer on all pairs of a crowd, features aside, and how that grows with the crowd."""
 
-import time
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from replay import print_header, print_row
+from support import median_seconds, print_header, print_row
 
 from mottrack_plugin.association.records import Detections, View
 from mottrack_plugin.models import BilinearLSTMTracker
@@ -32,13 +31,7 @@ def scoring_job(count: int) -> Callable[[], object]:
 
 
 def main() -> None:
-    jobs = [scoring_job(count) for count in CROWDS]
-    seconds = np.zeros((ROUNDS, len(jobs)))
-    for turn, index in np.ndindex(seconds.shape):
-        start = time.perf_counter()
-        jobs[index]()
-        seconds[turn, index] = time.perf_counter() - start
-    medians = np.median(seconds, axis=0)
+    medians = [*median_seconds({str(count): scoring_job(count) for count in CROWDS}, ROUNDS).values()]
     print_header("ms", "Time against the first", "Pairs against the first")
     for count, median in zip(CROWDS, medians, strict=True):
         print_row(f"{count} x {count}", 1e3 * median, median / medians[0], (count // CROWDS[0]) ** 2)

@@ -5,7 +5,7 @@ import json
 from pathlib import Path
 
 from mmengine.config import Config
-from replay import print_header, print_row
+from support import print_header, print_row
 
 from mottrack_plugin.apis.running import prepare_config, run_training
 

@@ -11,13 +11,15 @@ from .errors import InputError
 
 STARTER_MODEL = "relationtrack_r18_mot17"
 MODELS_OWN_TRACKER = "relationtrack"
+DEFAULT_TRACKER = "fusion"
+_WEIGHTS = Path(__file__).parent / "weights"
 
 
 def load_config(name_or_path: str | Path) -> Config:
     """Read a config file, a shipped config by its name, or one of mmdet's as ``mmdet::FOLDER/FILE.py``."""
     path, is_mmdets = Path(name_or_path), str(name_or_path).startswith("mmdet::")
     if not path.is_file() and not is_mmdets:
-        shipped = _shipped("[!_]*.py")
+        shipped = _shipped_models()
         name = str(name_or_path).removesuffix(".py")
         if name not in shipped:
             raise InputError(
@@ -30,13 +32,27 @@ def load_config(name_or_path: str | Path) -> Config:
         raise InputError(f"{path}: not a usable config ({type(error).__name__}: {error})") from error
 
 
+def is_shipped(name: str) -> bool:
+    return name in _shipped_models()
+
+
 def starter_weights(cfg: Config) -> Path:
     """The weights that ship under the config's name, or under the name in its ``starter_weights``."""
     name = cfg.get("starter_weights", Path(cfg.filename).stem)
-    path = Path(__file__).parent / "weights" / f"{name}.pth"
+    path = _WEIGHTS / f"{name}.pth"
     if not path.exists():
         raise InputError(f"{cfg.filename}: no starter weights come with this config; give a checkpoint")
     return path
+
+
+def find_checkpoint(name_or_path: str | Path) -> Path:
+    """A checkpoint file, or the starter weights of that name."""
+    starters = {path.stem: path for path in _WEIGHTS.glob("*.pth")}
+    return (
+        Path(name_or_path)
+        if Path(name_or_path).is_file()
+        else starters.get(str(name_or_path), Path(name_or_path))
+    )
 
 
 def tracker_config(tracker: str | Path) -> dict[str, Any]:
@@ -54,6 +70,10 @@ def tracker_of(cfg: Config) -> dict[str, Any]:
     if not settings:
         raise InputError(f"{cfg.filename}: has no `tracker` or `model.tracker`")
     return dict(settings)
+
+
+def _shipped_models() -> dict[str, Path]:
+    return _shipped("[!_]*.py") | _shipped("mixing/*.py")
 
 
 def _shipped(pattern: str) -> dict[str, Path]:

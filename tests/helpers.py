@@ -1,5 +1,10 @@
 """Small inputs that several test files build."""
 
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
 from uuid import uuid4
 
 import cv2
@@ -8,7 +13,11 @@ import torch
 
 from mottrack_plugin.apis.running import prepare_config, run_training
 from mottrack_plugin.association.records import Detections
+from mottrack_plugin.cli import main
+from mottrack_plugin.formats.images import list_images, read_image
+from mottrack_plugin.formats.sequence import read_sequence
 
+REPOSITORY = Path(__file__).parents[1]
 NO_VALIDATION = {"val_cfg": None, "val_dataloader": None, "val_evaluator": None}
 
 
@@ -65,3 +74,68 @@ def train_tiny(scenes, work_dir, steps, options=None, resume=False):
         **(options or {}),
     }
     return run_training(prepare_config("relationtrack_demo", work_dir, scenes, settings), resume=resume)
+
+
+def mottrack(*arguments):
+    return main([str(each) for each in arguments])
+
+
+def run_program(folder, *command, **variables):
+    """Runs in ``folder``, on one thread, with this environment's programs first on the path."""
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    environment = os.environ | {"PATH": path, "OMP_NUM_THREADS": "1"} | variables
+    done = subprocess.run(
+        [*map(str, command)], cwd=folder, env=environment, capture_output=True, text=True, timeout=600
+    )
+    assert done.returncode == 0, done.stdout[-2000:] + done.stderr[-4000:]
+    return done.stdout + done.stderr
+
+
+def write_cvat_export(folder, scene, length=12):
+    """A scene as CVAT would export it, with odd walkers as cats and even ones as dogs."""
+    (folder / "img1").mkdir(parents=True)
+    (folder / "gt").mkdir()
+    for index, path in enumerate(list_images(scene / "img1")[:length]):
+        cv2.imencode(".png", read_image(path))[1].tofile(folder / "img1" / f"frame_{index:06d}.PNG")
+    rows = read_sequence(scene).read_ground_truth().between(1, length)
+    lines = [
+        f"{frame},{track},{x1},{y1},{x2 - x1},{y2 - y1},1,{2 - track % 2},1.0\r\n"
+        for frame, track, (x1, y1, x2, y2) in zip(rows.frames, rows.ids, rows.boxes, strict=True)
+    ]
+    (folder / "gt/gt.txt").write_bytes("".join(lines).encode())
+    (folder / "gt/labels.txt").write_bytes(b"cat\r\ndog")
+    return folder
+
+
+def write_coco_video(path, sequence, names=("pedestrian",), length=None):
+    """One sequence in mmdet's format, with file names that start in the folder above it."""
+    sequence = read_sequence(sequence)
+    frames, rows = list(sequence.images.items())[:length], sequence.read_ground_truth()
+    height, width = read_image(frames[0][1]).shape[:2]
+    rows = rows.between(1, len(frames))
+    images = [
+        dict(
+            id=n,
+            video_id=7,
+            frame_id=n - 1,
+            width=width,
+            height=height,
+            file_name=f"{sequence.name}/img1/{each.name}",
+        )
+        for n, each in frames
+    ]
+    columns = (rows.frames, rows.ids, rows.boxes, rows.classes, rows.scores)
+    annotations = [
+        dict(id=n, image_id=frame, instance_id=track, bbox=[x1, y1, x2 - x1, y2 - y1], category_id=kind)
+        | dict(area=(x2 - x1) * (y2 - y1), iscrowd=False, visibility=1.0, mot_conf=flag)
+        for n, (frame, track, (x1, y1, x2, y2), kind, flag) in enumerate(
+            zip(*(c.tolist() for c in columns), strict=True)
+        )
+    ]
+    content = dict(
+        videos=[dict(id=7, name=sequence.name, fps=sequence.frame_rate)],
+        categories=[dict(id=n, name=name) for n, name in enumerate(names, 1)],
+    )
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(json.dumps(content | dict(images=images, annotations=annotations)))
+    return path

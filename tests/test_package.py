@@ -54,7 +54,7 @@ def test_imports_point_one_way():
     for path in root.glob("*/**/*.py"):
         parts = path.relative_to(root).parts
         for node in ast.walk(ast.parse(path.read_text())):
-            if isinstance(node, ast.ImportFrom) and node.level == len(parts):
+            if isinstance(node, ast.ImportFrom) and node.level == len(parts) and node.module:
                 assert LAYERS.get(node.module.split(".")[0], 0) <= LAYERS[parts[0]], f"{path}: {node.module}"
 
 

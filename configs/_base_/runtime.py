@@ -4,7 +4,9 @@ runner_type = "TrackingRunner"
 
 default_hooks = dict(
     logger=dict(type="LoggerHook", interval=50),
-    checkpoint=dict(type="CheckpointHook", interval=1, max_keep_ckpts=3, save_best="HOTA", rule="greater"),
+    checkpoint=dict(
+        type="SafeCheckpointHook", interval=1, max_keep_ckpts=3, save_best="HOTA", rule="greater"
+    ),
 )
 custom_hooks = [dict(type="IdentityCountHook")]
 log_processor = dict(window_size=50, by_epoch=True, mean_pattern=r".*(loss|term|time|grad_norm).*")

@@ -8,7 +8,7 @@ from mmdet.registry import RUNNERS
 from mmengine.config import Config
 from mmengine.runner import Runner
 
-from ..config_files import load_config
+from ..config_files import find_checkpoint, load_config
 from ..errors import InputError
 
 
@@ -48,7 +48,7 @@ def run_training(cfg: Config, resume: bool = False, amp: bool = False) -> Runner
 
 def run_test(cfg: Config, checkpoint: Path, amp: bool = False) -> dict[str, float]:
     """Track and score the test dataloader. Result files go to ``results`` in the work folder."""
-    if not checkpoint.is_file():
+    if not find_checkpoint(checkpoint).is_file():
         raise InputError(f"{checkpoint}: no such checkpoint")
     cfg.load_from, cfg.resume = str(checkpoint), False
     if amp and torch.cuda.is_available():
@@ -62,6 +62,9 @@ def run_test(cfg: Config, checkpoint: Path, amp: bool = False) -> dict[str, floa
 
 def _build_runner(cfg: Config) -> Runner:
     cfg.setdefault("runner_type", "TrackingRunner")
+    saving = cfg.get("default_hooks", {}).get("checkpoint")
+    if saving and saving.get("type") == "CheckpointHook":
+        saving["type"] = "SafeCheckpointHook"
     return RUNNERS.build(cfg)
 
 

@@ -1,22 +1,28 @@
 """``Tracker``: frames or detections in, tracks out."""
 
+from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from mmdet.registry import MODELS
-from mmengine.config import Config
 from numpy.typing import ArrayLike
 
 from ..association.life_cycle import LifeCycle
 from ..association.records import Detections, Tracks, View
-from ..config_files import MODELS_OWN_TRACKER, STARTER_MODEL, load_config, tracker_config, tracker_of
+from ..config_files import (
+    DEFAULT_TRACKER,
+    MODELS_OWN_TRACKER,
+    STARTER_MODEL,
+    load_config,
+    tracker_config,
+    tracker_of,
+)
 from ..errors import InputError
-from ..models import BilinearLSTMTracker
 from ..models.network import Network
-
-_TRACKER_FOR_OTHER_DETECTORS = "blstm"
+from ..models.onnx_network import OnnxNetwork, exported_from, is_onnx
+from ..models.trackers.with_scorer import TrackerWithScorer
 
 
 class Tracker:
@@ -25,16 +31,17 @@ class Tracker:
     Args:
         model: The config, by name or path, of a RelationTrack, an mmdet detector, or a pair scorer
             (which then gets its boxes from the starter model). By default, the starter model.
-        checkpoint: Its weights. By default, the starter weights.
-        tracker: ``relationtrack`` (the model's own), ``blstm``, ``blstm-mht``, ``blstm-gte``,
-            ``motion`` (no appearance), or a config file.
+        checkpoint: Its weights, or its export as ``.onnx``. By default, the starter weights.
+        tracker: ``fusion``, ``motion`` (no appearance), ``relationtrack`` (the model's own), ``blstm``,
+            ``blstm-mht``, ``blstm-gte``, or a config file. By default ``fusion``, unless ``model``
+            is given and has a tracker of its own.
         device: Such as ``cpu`` or ``cuda:0``. By default, a GPU if there is one.
         frame_rate: Frames a second, for settings that are given in seconds.
         image_size: (width, height). If given, frames of another size are refused, and your
             detections that lie wholly outside are dropped even when there is no frame.
         score_range: The lowest and highest score of your detections, if they are not probabilities.
         fill_gaps: Fill gaps of up to so many frames, which delays the output by as many.
-        precision: ``auto``, ``fp32`` or ``bf16``.
+        precision: ``auto``, ``fp32``, ``bf16`` or ``fp16``.
     """
 
     def __init__(
@@ -49,14 +56,26 @@ class Tracker:
         fill_gaps: int | None = None,
         precision: str | None = None,
     ) -> None:
-        cfg = load_config(model or STARTER_MODEL)
-        settings = _tracker_settings(tracker, cfg) | ({} if fill_gaps is None else {"fill_gaps": fill_gaps})
-        scorer_options: dict[str, Any] = {"device": device, "precision": precision or "auto"}
+        cfg = load_config(model or (exported_from(checkpoint) if is_onnx(checkpoint) else STARTER_MODEL))
+        has_own_tracker = model is not None and "tracker" in cfg.get("model", {})
+        tracker = tracker or (MODELS_OWN_TRACKER if has_own_tracker else DEFAULT_TRACKER)
+        settings = tracker_of(cfg) if tracker == MODELS_OWN_TRACKER else tracker_config(tracker)
+        kind = _tracker_class(settings)
+        self.settings = settings | ({} if fill_gaps is None else {"fill_gaps": fill_gaps})
+        self._source = cfg.filename if tracker == MODELS_OWN_TRACKER else tracker
+        self._placement = {}
+        if issubclass(kind, TrackerWithScorer):
+            self._placement = {
+                key: value for key, value in (("device", device), ("precision", precision)) if value
+            }
         if "scorer" in cfg.get("model", {}):
-            scorer_options |= {"scorer": cfg.filename, "checkpoint": checkpoint}
+            if issubclass(kind, TrackerWithScorer):
+                self.settings |= {"scorer": cfg.filename, "checkpoint": checkpoint and str(checkpoint)}
+                self.settings.pop("embedding_scorer", None)
             cfg, model, checkpoint = load_config(STARTER_MODEL), None, None
-        self._association = _build_association(settings, scorer_options, source=tracker or cfg.filename)
-        self._load_network = partial(Network, cfg, checkpoint, device, precision)
+        self._association = self.with_settings({})
+        network = OnnxNetwork if is_onnx(checkpoint) else Network
+        self._load_network = partial(network, cfg, checkpoint, device, precision)
         self.frame_rate = frame_rate
         self.image_size = image_size
         self.score_range = score_range
@@ -75,6 +94,11 @@ class Tracker:
         return self._association.needs_frames
 
     @property
+    def uses_frames(self) -> bool:
+        """Whether the image improves the tracks of given detections."""
+        return self._association.uses_frames
+
+    @property
     def dropped(self) -> int:
         """How many detections were unusable since the last reset."""
         return self._association.dropped
@@ -82,18 +106,30 @@ class Tracker:
     @property
     def num_classes(self) -> int:
         """How many classes the model detects."""
-        return max(getattr(each, "num_classes", 1) for each in self._network.model.modules())
+        return self._network.num_classes
 
-    def update(self, frame: np.ndarray | None, detections: ArrayLike | None = None) -> Tracks:
+    def update(
+        self, frame: np.ndarray | None, detections: ArrayLike | None = None, births: ArrayLike | None = None
+    ) -> Tracks:
         """Track the next frame, a BGR image as OpenCV reads it.
 
         ``detections`` replace the model's: (N, 5 or 6) of x1, y1, x2, y2, score and a label from 0.
+        With ``births``, boxes (K, 4), tracks start only at those.
         """
+        found, view = self.prepare(frame, detections)
+        if births is not None:
+            view = replace(view, birth_boxes=_parse_table(births, (4,), "births must be (K, 4) numbers"))
+        return self._association.update(found, view)
+
+    def prepare(
+        self, frame: np.ndarray | None, detections: ArrayLike | None = None
+    ) -> tuple[Detections, View]:
+        """The half of ``update`` that reads the frame. Tuning keeps its results."""
         given = None if detections is None else _parse_detections(detections)
         if frame is None:
             if given is None or self.needs_frames:
                 raise InputError('frame is None; only tracker="motion" with detections works without frames')
-            return self._association.update(given, View(self.image_size))
+            return self._association.prepare(given, View(self.image_size))
         self._check_frame(frame)
         # A tracker with a delay may look at this frame after the caller has reused its buffer.
         image = frame.copy() if self.delay else frame
@@ -102,7 +138,14 @@ class Tracker:
             found, view = self._network.look(image, detect=given is None)
         chosen = found if given is None else given
         assert chosen is not None
-        return self._association.update(chosen, view)
+        return self._association.prepare(chosen, view)
+
+    def with_settings(self, changes: dict[str, Any]) -> LifeCycle:
+        """A new association, from ``settings`` with these changes."""
+        try:
+            return MODELS.build(self.settings | self._placement | changes)
+        except TypeError as error:
+            raise InputError(f"{self._source}: bad tracker settings ({error})") from error
 
     def flush(self) -> list[Tracks]:
         """The frames still held back, at the end of a video."""
@@ -113,7 +156,7 @@ class Tracker:
         self._association.reset(self.frame_rate, self.score_range)
 
     @cached_property
-    def _network(self) -> Network:
+    def _network(self) -> Network | OnnxNetwork:
         return self._load_network()
 
     def _check_frame(self, frame: np.ndarray) -> None:
@@ -135,36 +178,30 @@ class Tracker:
             )
 
 
-def _tracker_settings(tracker: str | Path | None, model_cfg: Config) -> dict[str, Any]:
-    if tracker is None:
-        tracker = (
-            MODELS_OWN_TRACKER if "tracker" in model_cfg.get("model", {}) else _TRACKER_FOR_OTHER_DETECTORS
-        )
-    return tracker_of(model_cfg) if tracker == MODELS_OWN_TRACKER else tracker_config(tracker)
-
-
-def _build_association(settings: dict[str, Any], scorer_options: dict[str, Any], source: object) -> LifeCycle:
+def _tracker_class(settings: dict[str, Any]) -> type[LifeCycle]:
     kind = MODELS.get(settings.get("type", ""))
     if not (isinstance(kind, type) and issubclass(kind, LifeCycle)):
         raise InputError(
             f"tracker type {settings.get('type')!r} is not one of ours; run it with `mottrack test`"
         )
-    try:
-        return MODELS.build(settings | (scorer_options if issubclass(kind, BilinearLSTMTracker) else {}))
-    except TypeError as error:
-        raise InputError(f"{source}: bad tracker settings ({error})") from error
+    return kind
 
 
-def _parse_detections(rows: ArrayLike) -> Detections:
-    layout = "detections must be (N, 5 or 6) numbers: x1, y1, x2, y2, score[, label]"
+def _parse_table(rows: ArrayLike, widths: tuple[int, ...], layout: str) -> np.ndarray:
     try:
         table = np.asarray(rows, dtype=float)
     except (TypeError, ValueError) as error:
         raise InputError(f"{layout} ({error})") from error
     if table.size == 0:
-        table = np.zeros((0, 5))
-    if table.ndim != 2 or table.shape[1] not in (5, 6):
+        return np.zeros((0, widths[0]))
+    if table.ndim != 2 or table.shape[1] not in widths:
         raise InputError(f"{layout}; got shape {table.shape}")
+    return table
+
+
+def _parse_detections(rows: ArrayLike) -> Detections:
+    layout = "detections must be (N, 5 or 6) numbers: x1, y1, x2, y2, score[, label]"
+    table = _parse_table(rows, (5, 6), layout)
     labels = table[:, 5] if table.shape[1] == 6 else np.zeros(len(table))
     if not ((labels >= 0) & (labels < 2**31) & (labels == np.round(labels))).all():
         raise InputError(f"{layout}; labels must be whole numbers from 0")

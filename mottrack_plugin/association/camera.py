@@ -1,7 +1,10 @@
-"""How the camera moved between two frames, from the optical flow of the background."""
+"""How the camera moved between two frames, from the background's optical flow or from the boxes."""
 
 import cv2
 import numpy as np
+
+from .assignment import Pairs
+from .boxes import box_centers, paired_iou
 
 _LONG_SIDE = 640
 # These four are in pixels of the reduced frame.
@@ -12,6 +15,7 @@ _STILL_DISTANCE = 0.3
 _MAX_PATCH_ERROR = 12  # grey levels
 _MIN_INLIERS = 12
 _MAX_ZOOM = 1.25
+_MIN_CROWD, _CROWD_IOU = 3, 0.2
 
 
 class CameraMotion:
@@ -24,7 +28,7 @@ class CameraMotion:
     def __call__(self, image: np.ndarray, boxes: np.ndarray) -> np.ndarray | None:
         """The map (2, 3) from the last image's pixels to this one's.
 
-        ``None`` if the camera stood still, or if nothing can be told: a first or blank frame, or a cut.
+        Exactly the identity for a still camera, and ``None`` for a first or blank frame or a cut.
         """
         height, width = image.shape[:2]
         scale = min(_LONG_SIDE / max(height, width), 1)
@@ -36,6 +40,23 @@ class CameraMotion:
             return None
         warp = _fit(before, grey, points)
         return None if warp is None else warp / (1, 1, scale)
+
+
+def crowd_shift(predicted: np.ndarray, boxes: np.ndarray, pairs: Pairs) -> np.ndarray:
+    """The median step (2,) from each predicted box to its best overlap among ``pairs``.
+
+    Objects seldom all swerve alike, so that is the camera's doing. Few objects are trusted less.
+    """
+    rows, columns = pairs
+    overlap = paired_iou(predicted.take(rows, axis=0), boxes.take(columns, axis=0))
+    best = np.full(len(predicted), _CROWD_IOU)
+    np.maximum.at(best, rows, overlap)
+    is_best = overlap == best[rows]
+    steps = np.sort(box_centers(boxes[columns[is_best]] - predicted[rows[is_best]]), axis=0)
+    count = len(steps)
+    if count < _MIN_CROWD:
+        return np.zeros(2)
+    return (steps[count // 2] + steps[(count - 1) // 2]) / 2 * count / (count + _MIN_CROWD)
 
 
 def _background_grid(shape: tuple[int, ...], boxes: np.ndarray) -> np.ndarray:
@@ -59,5 +80,6 @@ def _fit(before: np.ndarray, after: np.ndarray, points: np.ndarray) -> np.ndarra
     if warp is None or is_inlier.sum() < _MIN_INLIERS:
         return None
     shifts = points @ warp[:, :2].T + warp[:, 2] - points
-    is_plausible = 1 / _MAX_ZOOM < np.hypot(*warp[:, 0]) < _MAX_ZOOM
-    return warp if is_plausible and np.abs(shifts).max() > _STILL_DISTANCE else None
+    if not 1 / _MAX_ZOOM < np.hypot(*warp[:, 0]) < _MAX_ZOOM:
+        return None
+    return warp if np.abs(shifts).max() > _STILL_DISTANCE else np.eye(2, 3)

@@ -1,7 +1,7 @@
 """RelationTrack's association: a cascade of Hungarian matches on embeddings and overlap."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -31,6 +31,13 @@ class Cascade(LifeCycle):
         first_limit, overlap_limit, tentative_limit: The highest cost in match 1, in 2 and 3, and in 4.
         momentum: The old embedding's share in a track's running average.
     """
+
+    TUNABLE: ClassVar = LifeCycle.TUNABLE | {
+        "strong_score": (0.2, 0.9),
+        "first_limit": (0.2, 0.9),
+        "overlap_limit": (0.2, 0.9),
+        "momentum": (0.5, 0.99),
+    }
 
     def __init__(
         self,

@@ -3,10 +3,10 @@
 import numpy as np
 
 from .boxes import box_centers, box_sizes, pairwise_iou
+from .kalman import TICKS_PER_SECOND
 from .table import TrackTable
 
 PAIR_CUES = 10
-_REFERENCE_RATE = 30
 _SETTLED_HITS = 10
 
 
@@ -42,7 +42,7 @@ def pair_cues(
         2 * pairwise_iou(table.boxes, boxes)[rows, columns],
         np.log1p(distance * (4, 10)),
         4 * np.minimum(np.abs(np.log(box_sizes(boxes))[columns] - np.log(sizes)[rows]), 1),
-        np.log(np.maximum(table.misses * _REFERENCE_RATE / frame_rate, 1))[rows] / 2,
+        np.log(np.maximum(table.misses * TICKS_PER_SECOND / frame_rate, 1))[rows] / 2,
         np.log(table.hits.clip(1, _SETTLED_HITS))[rows] / 2,
         2 * overlap.max(axis=1, initial=0)[rows],
         2 * crowding.max(axis=1, initial=0)[columns],

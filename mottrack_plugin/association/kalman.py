@@ -13,14 +13,51 @@ from .boxes import box_centers, box_sizes
 
 # The 95% quantile of chi-squared with four degrees of freedom.
 GATE = 9.4877
+# The rate that settings in frames were chosen at.
+TICKS_PER_SECOND = 30
 _POSITION_NOISE, _VELOCITY_NOISE = 1 / 20, 1 / 160
 _POSITION, _POSITION_VARIANCE = 0, 2
 
 
-class BoxFilter(ABC):
-    """The coordinates are centre x, centre y, and two for the shape, the last of which is the height."""
+def predicted(
+    state: np.ndarray,
+    is_lost: np.ndarray,
+    position_noise: np.ndarray,
+    velocity_noise: np.ndarray,
+    step: float = 1.0,
+) -> np.ndarray:
+    """One step on. Lest it vanish, a lost track keeps its shape and none shrinks by more than half."""
+    state = state.copy()
+    position, velocity, position_variance, covariance, velocity_variance = state.swapaxes(0, 1)[:5]
+    velocity[is_lost, 2:] = 0
+    velocity[:, 2:] = np.maximum(velocity[:, 2:], position[:, 2:] / (-2 * step))
+    position += step * velocity
+    position_variance += step * (2 * covariance + step * velocity_variance) + position_noise
+    covariance += step * velocity_variance
+    velocity_variance += velocity_noise
+    return state
 
-    def start(self, boxes: np.ndarray) -> np.ndarray:
+
+def corrected(state: np.ndarray, innovation: np.ndarray, spread: np.ndarray) -> np.ndarray:
+    """The state after a measurement that is off by ``innovation``, whose variance is ``spread``."""
+    state = state.copy()
+    position, velocity, position_variance, covariance, velocity_variance = state.swapaxes(0, 1)[:5]
+    position_gain, velocity_gain = position_variance / spread, covariance / spread
+    position += position_gain * innovation
+    velocity += velocity_gain * innovation
+    velocity_variance -= velocity_gain * covariance
+    position_variance *= 1 - position_gain
+    covariance *= 1 - position_gain
+    return state
+
+
+class BoxFilter(ABC):
+    """The coordinates are centre x, centre y, and two for the shape, the last of which is the height.
+
+    The detections' ``scores`` are for filters whose noise follows them.
+    """
+
+    def start(self, boxes: np.ndarray, scores: np.ndarray | None = None) -> np.ndarray:
         position = self._measure(boxes)
         zeros = np.zeros_like(position)
         position_variance = self._variance(position, 2 * _POSITION_NOISE, aspect_std=1e-2)
@@ -28,35 +65,13 @@ class BoxFilter(ABC):
         return np.stack([position, zeros, position_variance, zeros, velocity_variance], axis=1)
 
     def predict(self, state: np.ndarray, is_lost: np.ndarray) -> np.ndarray:
-        """One frame on. Lest it vanish, a lost track keeps its shape and none shrinks by more than half."""
-        position, velocity, position_variance, covariance, velocity_variance = state.copy().swapaxes(0, 1)
-        velocity[is_lost, 2:] = 0
-        velocity[:, 2:] = np.maximum(velocity[:, 2:], -position[:, 2:] / 2)
-        position_noise = self._variance(position, _POSITION_NOISE, aspect_std=1e-2)
-        velocity_noise = self._variance(position, _VELOCITY_NOISE, aspect_std=1e-5)
-        predicted = [
-            position + velocity,
-            velocity,
-            position_variance + 2 * covariance + velocity_variance + position_noise,
-            covariance + velocity_variance,
-            velocity_variance + velocity_noise,
-        ]
-        return np.stack(predicted, axis=1)
+        position_noise = self._variance(state[:, _POSITION], _POSITION_NOISE, aspect_std=1e-2)
+        velocity_noise = self._variance(state[:, _POSITION], _VELOCITY_NOISE, aspect_std=1e-5)
+        return predicted(state, is_lost, position_noise, velocity_noise)
 
-    def correct(self, state: np.ndarray, boxes: np.ndarray) -> np.ndarray:
+    def correct(self, state: np.ndarray, boxes: np.ndarray, scores: np.ndarray | None = None) -> np.ndarray:
         """The state after each track has seen its row of ``boxes``."""
-        position, velocity, position_variance, covariance, velocity_variance = state.swapaxes(0, 1)
-        spread = self._innovation_variance(state)
-        position_gain, velocity_gain = position_variance / spread, covariance / spread
-        innovation = self._measure(boxes) - position
-        corrected = [
-            position + position_gain * innovation,
-            velocity + velocity_gain * innovation,
-            (1 - position_gain) * position_variance,
-            (1 - position_gain) * covariance,
-            velocity_variance - velocity_gain * covariance,
-        ]
-        return np.stack(corrected, axis=1)
+        return corrected(state, self._measure(boxes) - state[:, _POSITION], self._innovation_variance(state))
 
     def squared_mahalanobis(self, state: np.ndarray, boxes: np.ndarray) -> np.ndarray:
         """(M, N), from each track's expected measurement to each box."""

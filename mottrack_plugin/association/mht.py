@@ -22,12 +22,12 @@ class Judge(Protocol):
     """What the trees need from their tracker."""
 
     kalman: BoxFilter
-    birth_score: float
     confirm_hits: int
 
     def gains(self, table: TrackTable, detections: Detections, rivals: np.ndarray) -> np.ndarray: ...
     def first_memory(self, detections: Detections) -> np.ndarray: ...
     def next_memory(self, table: TrackTable, rows: np.ndarray, detections: Detections) -> np.ndarray: ...
+    def may_start(self, detections: Detections, unmatched: np.ndarray) -> np.ndarray: ...
     def is_over(self, table: TrackTable) -> np.ndarray: ...
 
 
@@ -125,7 +125,8 @@ class HypothesisTrees:
             gains[self.judge.is_over(branches)] = -np.inf
             branches.misses += 1
         is_explained = (gains[self.chosen] >= settings.sure_gain).any(axis=0)
-        is_root = ~is_explained & (detections.scores >= self.judge.birth_score)
+        roots = self.judge.may_start(detections, np.flatnonzero(~is_explained))
+        is_root = np.isin(np.arange(len(detections)), roots)
 
         parents, columns = np.nonzero(gains > settings.min_gain)
         claims = np.unique(branches.keys[parents] * len(detections) + columns) % max(len(detections), 1)
@@ -141,7 +142,7 @@ class HypothesisTrees:
             np.concatenate([np.arange(len(branches)), parents]),
             np.concatenate([first_columns, columns]),
             np.concatenate([first_gains, gains[parents, columns]]),
-            np.flatnonzero(is_root),
+            roots,
         )
 
     def _worth_keeping(self, trees: np.ndarray, scores: np.ndarray, chosen: np.ndarray) -> np.ndarray:

@@ -49,12 +49,21 @@ class View:
         read_image: Gives the BGR image.
         embed: Gives a network's features for any boxes of this frame.
         embedder: The fingerprint of that network, which also made the detections' embeddings.
+        warp: The camera's motion since the last frame (2, 3), if it is known already.
+        birth_boxes: Tracks may start only at these, as under the public-detection protocol.
+        is_described: The detections have been through ``LifeCycle.prepare``.
     """
 
     size: tuple[int, int] | None = None
     read_image: Callable[[], np.ndarray] | None = None
     embed: Callable[[np.ndarray], np.ndarray] | None = None
     embedder: str | None = None
+    warp: np.ndarray | None = None
+    birth_boxes: np.ndarray | None = None
+    is_described: bool = False
+
+
+NO_VIEW = View()
 
 
 @dataclass(frozen=True)

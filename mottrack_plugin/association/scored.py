@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections import deque
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy.special import logit
@@ -37,6 +37,12 @@ class ScoredAssociation(LifeCycle):
             0.3. The scorer learns from true boxes, and trusts the looks of real ones too much.
         mht: Options of ``MHTSettings``.
     """
+
+    TUNABLE: ClassVar = LifeCycle.TUNABLE | {
+        "strong_score": (0.2, 0.9),
+        "threshold": (0.05, 0.8),
+        "overlap_weight": (0.0, 10.0),
+    }
 
     def __init__(
         self,
@@ -77,7 +83,7 @@ class ScoredAssociation(LifeCycle):
         best = self._trees.branches[self._trees.chosen]
         id_of = dict(zip(self.table.keys.tolist(), self.table.ids.tolist(), strict=True))
         best.ids = np.array([id_of.get(key, 0) for key in best.keys.tolist()], dtype=np.int64)
-        return self.report(best, super().latest.frame + len(self._undecided), {})
+        return self.report(best, super().latest.frame + len(self._undecided))
 
     def reset(self, frame_rate: float = 30.0, score_range: tuple[float, float] | None = None) -> None:
         super().reset(frame_rate, score_range)

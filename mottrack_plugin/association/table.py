@@ -41,9 +41,8 @@ class TrackTable:
     ) -> "TrackTable":
         ids, misses, age = np.zeros((3, len(detections)), dtype=np.int64)
         last = (detections.boxes, detections.scores, detections.labels)
-        return cls(
-            kalman, keys, ids, *last, kalman.start(detections.boxes), np.ones_like(ids), misses, age, memory
-        )
+        motion = kalman.start(detections.boxes, detections.scores)
+        return cls(kalman, keys, ids, *last, motion, np.ones_like(ids), misses, age, memory)
 
     @classmethod
     def empty(cls, kalman: BoxFilter) -> "TrackTable":
@@ -78,7 +77,7 @@ class TrackTable:
         self.age += 1
 
     def hit(self, rows: np.ndarray, detections: Detections) -> None:
-        self.motion[rows] = self.kalman.correct(self.motion[rows], detections.boxes)
+        self.motion[rows] = self.kalman.correct(self.motion[rows], detections.boxes, detections.scores)
         self.boxes[rows] = detections.boxes
         self.scores[rows] = detections.scores
         self.hits[rows] += 1

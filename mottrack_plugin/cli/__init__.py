@@ -6,26 +6,48 @@ import sys
 from collections.abc import Sequence
 
 from ..errors import InputError
-from . import convert_fairmot, demo, evaluate, test, track, train
+from . import (
+    config,
+    convert_fairmot,
+    demo,
+    evaluate,
+    export,
+    inspect_data,
+    report,
+    submit,
+    test,
+    track,
+    train,
+    tune,
+)
 
 _COMMANDS = {
     "demo": demo,
     "track": track,
     "eval": evaluate,
+    "report": report,
+    "tune": tune,
+    "inspect": inspect_data,
     "train": train,
     "test": test,
+    "config": config,
+    "submit": submit,
+    "export": export,
     "convert-fairmot": convert_fairmot,
 }
 _BAD_INPUT, _INTERRUPTED = 2, 130
 
 
-def main(argv: Sequence[str] | None = None) -> int:
+def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="mottrack", description="Multi-object tracking for MMDetection.")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, module in _COMMANDS.items():
         module.add_arguments(commands.add_parser(name, help=module.__doc__, description=module.__doc__))
-    args = parser.parse_args(argv)
+    return parser
 
+
+def main(argv: Sequence[str] | None = None) -> int:
+    args = build_parser().parse_args(argv)
     handler = logging.StreamHandler()
     handler.setFormatter(logging.Formatter("warning: %(message)s"))
     logger = logging.getLogger("mottrack_plugin")

@@ -6,18 +6,11 @@ from pathlib import Path
 
 from ..evaluation.table import format_scores
 from ..formats.atomic import replacing
-from ..formats.sequence import BENCHMARKS, SPLITS
+from .scoring_options import add_scoring_options
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("truth", type=Path, metavar="GT", help="a sequence, or a folder of sequences")
-    parser.add_argument(
-        "results", type=Path, metavar="RESULTS", help="a folder of <sequence>.txt, or one file"
-    )
-    parser.add_argument("--split", choices=SPLITS, default="all", help="the frames to score")
-    parser.add_argument(
-        "--benchmark", choices=BENCHMARKS, help="whose distractor rules apply (by sequence name)"
-    )
+    add_scoring_options(parser)
     parser.add_argument("--json", type=Path, metavar="FILE", help="also write all scores here")
 
 

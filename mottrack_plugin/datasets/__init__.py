@@ -3,13 +3,17 @@
 from .. import quiet_mmdet  # noqa: F401
 from .augmentation import CenteredRandomAffine, RandomSaturationValue, RandomZoomCrop
 from .episode_dataset import EpisodeDataset
+from .image_datasets import CrowdHumanIdentityDataset, IdentityConcatDataset, JDEDataset
 from .loading import LoadFrame, LoadIdentityAnnotations, PackFrame, PackIdentityInputs
 from .mot_dataset import MOTSequenceDataset
 from .sampler import StepSampler, WholeVideoSampler
 
 __all__ = [
     "CenteredRandomAffine",
+    "CrowdHumanIdentityDataset",
     "EpisodeDataset",
+    "IdentityConcatDataset",
+    "JDEDataset",
     "LoadFrame",
     "LoadIdentityAnnotations",
     "MOTSequenceDataset",

@@ -1,4 +1,4 @@
-"""Training augmentation. Boxes stay whole where they leave the image, as in MOT17's labels."""
+"""Training augmentation. By default boxes stay whole where they leave the image, as in MOT17's labels."""
 
 from abc import abstractmethod
 from typing import Any
@@ -32,10 +32,14 @@ class _RandomWarp(BaseTransform):
     """Warps the source image to ``size`` (width, height) in one step.
 
     A box survives if both sides exceed ``min_side`` pixels, neither is ten times the other, and
-    more than ``min_inside`` of its area is in the output.
+    more than ``min_inside`` of its area is in the output. ``clip_boxes`` then cuts it at the border,
+    as in MOT20's labels.
     """
 
-    def __init__(self, size: tuple[int, int], min_side: float = 4.0, min_inside: float = 0.1) -> None:
+    def __init__(
+        self, size: tuple[int, int], min_side: float = 4.0, min_inside: float = 0.1, clip_boxes: bool = False
+    ) -> None:
+        self.clip_boxes = clip_boxes
         self.size = np.array(size)
         self.min_side = min_side
         self.min_inside = min_inside
@@ -55,6 +59,8 @@ class _RandomWarp(BaseTransform):
 
         boxes = _warp_boxes(boxes, linear, shift)
         keep = self._survives(boxes)
+        if self.clip_boxes:
+            boxes = boxes.clip(0, np.tile(self.size, 2))
         results["gt_bboxes"] = HorizontalBoxes(boxes[keep].astype(np.float32))
         for key in ("gt_bboxes_labels", "gt_ignore_flags"):
             results[key] = results[key][keep]
@@ -84,7 +90,7 @@ class CenteredRandomAffine(_RandomWarp):
         max_rotate_degree: float = 5.0,
         max_shear_degree: float = 2.0,
         max_shift_ratio: float = 0.1,
-        **box_filter: float,
+        **box_filter: Any,
     ) -> None:
         super().__init__(size, **box_filter)
         self.scale_range = scale_range
@@ -120,7 +126,7 @@ class RandomZoomCrop(_RandomWarp):
         zoom_range: tuple[float, float] = (0.7, 1.4),
         max_stretch: float = 1.15,
         object_prob: float = 0.7,
-        **box_filter: float,
+        **box_filter: Any,
     ) -> None:
         super().__init__(size, **box_filter)
         self.test_size = test_size

@@ -13,7 +13,7 @@ from tqdm import tqdm
 from ..errors import InputError, require_range
 from ..formats.atomic import replacing
 from ..formats.episodes import BoxBatch, Episode
-from ..formats.sequence import select_sequences
+from ..formats.finding import select_sequences
 from .episode_sampling import Drops, identity_group, random_window
 from .jitter import DETECTOR_ERRORS, jitter_boxes
 from .labelled_video import Encode, LabelledVideo
@@ -30,7 +30,7 @@ class EpisodeDataset:
 
     Args:
         data_root, subset, split, videos: As in ``MOTSequenceDataset``.
-        classes: The ground truth's classes to use.
+        classes: Which of MOTChallenge's classes to use. Of a user's own, all are used.
         min_visibility: A less visible person counts as a missed detection.
         clip_boxes: Clip the boxes to the image.
         window, stride: A real episode's frames, which is how far the gradient reaches, and its step.

@@ -45,6 +45,8 @@ class LabelledVideo:
         inside = rows.boxes.clip(0, size * 2)
         # Flag 0 marks every row of the classes that are not scored, and unreliable pedestrians.
         is_wanted = np.isin(rows.classes, list(classes)) & ((rows.scores != 0) | (rows.classes != PEDESTRIAN))
+        if sequence.class_names is not None:
+            is_wanted = rows.scores != 0
         is_wanted &= (
             np.isin(rows.frames, list(images)) & (rows.ids >= 0) & (rows.visibility >= min_visibility)
         )

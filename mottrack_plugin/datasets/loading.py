@@ -20,13 +20,22 @@ from mmengine.structures import InstanceData
 from ..formats.images import read_image
 
 
+def to_instances(
+    boxes: np.ndarray, labels: np.ndarray, identities: np.ndarray, is_ignored: np.ndarray
+) -> list[dict[str, Any]]:
+    """An item's ``instances``, as ``LoadIdentityAnnotations`` reads them."""
+    columns = (boxes, labels, identities, is_ignored.astype(int))
+    keys = ("bbox", "bbox_label", "instance_id", "ignore_flag")
+    return [dict(zip(keys, row, strict=True)) for row in zip(*(c.tolist() for c in columns), strict=True)]
+
+
 @TRANSFORMS.register_module()
 class LoadFrame(BaseTransform):
     """Reads ``img_path``, unless the caller has already supplied ``img``."""
 
     def transform(self, results: dict[str, Any]) -> dict[str, Any]:
         if "img" not in results:
-            results["img"] = read_image(Path(results["img_path"]))
+            results["img"] = read_image(Path(results["img_path"]), results.get("ignore_rotation_tag", False))
         results["img_shape"] = results["ori_shape"] = results["img"].shape[:2]
         return results
 
@@ -34,6 +43,11 @@ class LoadFrame(BaseTransform):
 @TRANSFORMS.register_module()
 class LoadIdentityAnnotations(LoadAnnotations):
     """mmdet's ``LoadAnnotations``, with each box's identity (-1 for none) beside its class."""
+
+    def _load_bboxes(self, results: dict[str, Any]) -> None:
+        super()._load_bboxes(results)
+        if results.get("boxes_are_fractions"):
+            results["gt_bboxes"].rescale_(results["ori_shape"][::-1])
 
     def _load_labels(self, results: dict[str, Any]) -> None:
         labels = [(each["bbox_label"], each.get("instance_id", -1)) for each in results["instances"]]
@@ -55,13 +69,13 @@ class PackIdentityInputs(PackDetInputs):
 class PackFrame(PackDetInputs):
     """Packs a test frame as mmdet's tracking models expect: a video of length one.
 
-    The dataset's detections, if it has any, become ``pred_instances``.
+    The dataset's detections, if it has any, become ``pred_instances``, and its births ``birth_boxes``.
     """
 
     def __init__(self) -> None:
         image_keys = ("img_id", "img_path", "ori_shape", "img_shape", "scale_factor")
-        video_keys = ("video_id", "video_length", "frame_id", "frame_number", "frame_rate", "sequence_root")
-        super().__init__(meta_keys=image_keys + video_keys)
+        video_keys = ("video_id", "video_length", "frame_id", "frame_number", "frame_rate")
+        super().__init__(meta_keys=(*image_keys, *video_keys, "sequence_root", "sequence_name"))
 
     def transform(self, results: dict[str, Any]) -> dict[str, Any]:
         packed = super().transform(results)
@@ -73,5 +87,7 @@ class PackFrame(PackDetInputs):
                 scores=torch.tensor(rows.scores),
                 labels=torch.tensor(rows.classes - 1),
             )
+        if "births" in results:
+            sample.set_metainfo({"birth_boxes": results["births"].boxes})
         inputs = packed["inputs"][None] if "inputs" in packed else torch.zeros(0)
         return {"inputs": inputs, "data_samples": TrackDataSample(video_data_samples=[sample])}

@@ -1,4 +1,4 @@
-"""A MOTChallenge folder, as downloaded, as a dataset of frames."""
+"""Sequence folders or a COCO-video file, as they are, as a dataset of frames."""
 
 from collections.abc import Collection
 from pathlib import Path
@@ -9,9 +9,11 @@ from mmdet.registry import DATASETS
 from mmengine.dataset import BaseDataset
 
 from ..errors import InputError
+from ..formats.finding import select_sequences, shared_class_names
 from ..formats.mot_text import MAX_FRAMES, Rows, read_detections
-from ..formats.sequence import DISTRACTORS, PEDESTRIAN, Sequence, select_sequences
+from ..formats.sequence import DISTRACTORS, PEDESTRIAN, Sequence
 from ..formats.sources import PUBLIC, find_detections
+from .loading import to_instances
 
 _GROUND_TRUTH = "ground-truth"
 
@@ -22,10 +24,11 @@ class MOTSequenceDataset(BaseDataset):
 
     For training, identities are numbered from 0 across all sequences, and their count is
     ``metainfo["num_identities"]``. Distractors and rows with flag 0 become ignored boxes.
+    ``metainfo["classes"]`` are the data's own, if it has any.
 
     Args:
         data_root: The dataset as downloaded, such as ``data/MOT17``.
-        subset: The folder inside it that holds the sequences.
+        subset: The folder inside it that holds the sequences, or a COCO-video JSON file.
         split: ``all``, ``train-half`` or ``val-half``.
         videos: Use only these, such as ``["MOT17-09"]``.
         max_frames: Use only so many frames from the start of each sequence's split.
@@ -33,6 +36,7 @@ class MOTSequenceDataset(BaseDataset):
         min_identity_visibility: Less visible people train the detector but not the embedding.
         detections: Boxes to track in place of a detector's: ``public`` (each of MOT17's copies is
             then a video of its own), a folder of files, or ``ground-truth`` for the targets' own.
+        births: ``public`` or a folder of files: tracks may start only at these boxes.
     """
 
     METAINFO: ClassVar[dict[str, Any]] = {"classes": ("pedestrian",)}
@@ -47,11 +51,13 @@ class MOTSequenceDataset(BaseDataset):
         min_visibility: float = 0.0,
         min_identity_visibility: float = 0.0,
         detections: str | None = None,
+        births: str | None = None,
         **kwargs: Any,
     ) -> None:
         self.folder = Path(data_root) / subset
         self.split = split
         self.detections = detections
+        self.births = births
         self.videos = videos
         self.max_frames = max_frames
         self.min_visibility = min_visibility
@@ -61,10 +67,14 @@ class MOTSequenceDataset(BaseDataset):
     def load_data_list(self) -> list[dict[str, Any]]:
         items: list[dict[str, Any]] = []
         identity_count = 0
-        sequences = select_sequences(self.folder, self.videos, all_copies=self.detections == PUBLIC)
+        sequences = select_sequences(self.folder, self.videos, PUBLIC in (self.detections, self.births))
+        self.own_classes = shared_class_names(
+            [each for each in sequences if each.has_ground_truth()] or sequences
+        )
+        self._metainfo["classes"] = self.own_classes or self._metainfo["classes"]
         for video_id, sequence in enumerate(sequences):
             images = list(sequence.images_in(self.split).items())[: self.max_frames]
-            frames = [
+            frames: list[dict[str, Any]] = [
                 {
                     "img_path": str(path),
                     "img_id": len(items) + index,
@@ -74,49 +84,46 @@ class MOTSequenceDataset(BaseDataset):
                     "frame_number": number,
                     "frame_rate": sequence.frame_rate,
                     "sequence_root": str(sequence.root),
+                    "sequence_name": sequence.name,
                 }
                 for index, (number, path) in enumerate(images)
             ]
             if frames and not self.test_mode:
                 identity_count += self._annotate(frames, sequence.read_ground_truth(), identity_count)
-            if self.detections is not None:
-                self._add_detections(frames, sequence, self.detections)
+            for key, source in (("detections", self.detections), ("births", self.births)):
+                if source is not None:
+                    rows = self._read_boxes(sequence, source)
+                    frames = [frame | {key: rows.at(frame["frame_number"])} for frame in frames]
             items += frames
         if not items:
             raise InputError(f"{self.folder}: no frames in split {self.split!r}")
         self._metainfo["num_identities"] = identity_count
         return items
 
-    def _add_detections(self, frames: list[dict[str, Any]], sequence: Sequence, source: str) -> None:
+    def _read_boxes(self, sequence: Sequence, source: str) -> Rows:
         if source == _GROUND_TRUTH:
             rows = sequence.read_ground_truth()
-            rows = rows[self._is_target(rows)]
-        else:
-            rows = read_detections(
-                find_detections(sequence.name, sequence, source), sequence.length or MAX_FRAMES
-            )
-        for frame in frames:
-            frame["detections"] = rows.at(frame["frame_number"])
+            return rows[self._is_target(rows)]
+        return read_detections(
+            find_detections(sequence.name, sequence, source), sequence.length or MAX_FRAMES
+        )
 
     def _annotate(self, frames: list[dict[str, Any]], rows: Rows, first_identity: int) -> int:
         """Give each frame its ``instances``. Returns the number of identities used."""
         rows = rows.between(frames[0]["frame_number"], frames[-1]["frame_number"])
         has_area = (rows.boxes[:, 2:] > rows.boxes[:, :2]).all(axis=1)
-        rows = rows[has_area & np.isin(rows.classes, (PEDESTRIAN, *DISTRACTORS))]
+        rows = rows[has_area & (np.isin(rows.classes, (PEDESTRIAN, *DISTRACTORS)) | bool(self.own_classes))]
         known = np.unique(rows.ids[self._has_identity(rows)])
         for frame in frames:
             here = rows.at(frame["frame_number"])
             identities = np.where(self._has_identity(here), first_identity + known.searchsorted(here.ids), -1)
-            frame["instances"] = [
-                {"bbox": box, "bbox_label": 0, "instance_id": identity, "ignore_flag": int(not is_target)}
-                for box, identity, is_target in zip(
-                    here.boxes.tolist(), identities.tolist(), self._is_target(here), strict=True
-                )
-            ]
+            labels = here.classes - 1 if self.own_classes else np.zeros_like(here.classes)
+            frame["instances"] = to_instances(here.boxes, labels, identities, ~self._is_target(here))
         return len(known)
 
     def _is_target(self, rows: Rows) -> np.ndarray:
-        return (rows.classes == PEDESTRIAN) & (rows.scores != 0) & (rows.visibility >= self.min_visibility)
+        is_scored_class = (rows.classes == PEDESTRIAN) | bool(self.own_classes)
+        return is_scored_class & (rows.scores != 0) & (rows.visibility >= self.min_visibility)
 
     def _has_identity(self, rows: Rows) -> np.ndarray:
         return self._is_target(rows) & (rows.ids >= 0) & (rows.visibility >= self.min_identity_visibility)

@@ -1,4 +1,4 @@
-"""Sizes the identity classifier from the training data."""
+"""Sizes the identity classifier and the heatmap from the training data."""
 
 from mmdet.registry import HOOKS
 from mmengine.hooks import Hook
@@ -6,33 +6,39 @@ from mmengine.model import is_model_wrapper
 from mmengine.runner import Runner
 
 from ..errors import InputError
+from ..models.heads.center_head import BaseCenterHead
 from ..models.losses.identity import IdentityLoss
 
 
 @HOOKS.register_module()
 class IdentityCountHook(Hook):
-    """Gives each ``IdentityLoss`` the dataset's number of identities. One that has it already is kept."""
+    """Gives each ``IdentityLoss`` the dataset's number of identities, and each centre head its number
+    of classes. One that has it already is kept."""
 
     priority = "VERY_HIGH"
 
     def before_train(self, runner: Runner) -> None:
-        count = runner.train_dataloader.dataset.metainfo.get("num_identities")
-        if count is None:
+        metainfo = runner.train_dataloader.dataset.metainfo
+        if "num_identities" not in metainfo:
             raise InputError("IdentityCountHook needs a dataset with num_identities in its metainfo")
-        count = max(count, 1)
-        for loss in runner.model.modules():
-            if not isinstance(loss, IdentityLoss) or loss.num_identities == count:
-                continue
-            if runner.iter > 0:
-                raise InputError(
-                    f"cannot resume: the checkpoint has {loss.num_identities} identities, the data {count}. "
-                    "To fine-tune, drop --resume and give --cfg-options load_from=CHECKPOINT"
-                )
-            runner.logger.info(
-                f"The identity classifier is reset for {count} identities; other weights are kept."
-            )
-            loss.reset(count)
+        identities, classes = max(metainfo["num_identities"], 1), len(metainfo["classes"])
+        for module in runner.model.modules():
+            if isinstance(module, IdentityLoss) and module.num_identities != identities:
+                _announce(runner, "identity classifier", module.num_identities, identities, "identities")
+                module.reset(identities)
+            if isinstance(module, BaseCenterHead) and module.num_classes != classes:
+                _announce(runner, "heatmap", module.num_classes, classes, "classes")
+                module.set_classes(classes)
         if is_model_wrapper(runner.model):
             # The wrapper's gradient buckets have the shapes from before any checkpoint or reset.
             runner.model = runner.model.module
             runner.model = runner.wrap_model(runner.cfg.get("model_wrapper_cfg"), runner.model)
+
+
+def _announce(runner: Runner, part: str, old: int, new: int, things: str) -> None:
+    if runner.iter > 0:
+        raise InputError(
+            f"cannot resume: the checkpoint has {old} {things}, the data {new}. "
+            "To fine-tune, drop --resume and give --cfg-options load_from=CHECKPOINT"
+        )
+    runner.logger.info(f"The {part} is reset for {new} {things}; other weights are kept.")

@@ -7,7 +7,7 @@ from mmdet.registry import OPTIM_WRAPPERS
 from mmengine.optim import OptimWrapper
 from torch import nn
 
-from ..models.precision import computing_in
+from ..models.precision import computing_in, has_native_bf16
 
 
 @OPTIM_WRAPPERS.register_module()
@@ -16,5 +16,9 @@ class BF16OptimWrapper(OptimWrapper):
 
     @contextmanager
     def optim_context(self, model: nn.Module) -> Iterator[None]:
-        with super().optim_context(model), computing_in("auto", next(model.parameters()).device):
+        device = next(model.parameters()).device
+        with (
+            super().optim_context(model),
+            computing_in("bf16" if has_native_bf16(device) else "fp32", device),
+        ):
             yield

@@ -1,38 +1,50 @@
-"""mmengine's Runner, made careful about checkpoints."""
+"""mmengine's Runner, made careful about checkpoints and able to use several CPU processes."""
 
+import logging
 from pathlib import Path
 from typing import Any
 
+import torch
 from mmdet.registry import RUNNERS
-from mmengine.dist import master_only
+from mmengine.device import get_device
+from mmengine.dist import is_distributed, master_only
 from mmengine.hooks import Hook
-from mmengine.model import is_model_wrapper
+from mmengine.logging import MMLogger
+from mmengine.model import MMDistributedDataParallel, is_model_wrapper
 from mmengine.runner import Runner, find_latest_checkpoint
 from torch import nn
 
+from ..config_files import find_checkpoint
 from ..errors import InputError
 from ..formats.atomic import replacing
 from ..models.backbones.timm_backbone import TimmTrunk
-from ..models.checkpoints import drop_log_history, load_weights, read_checkpoint
+from ..models.checkpoints import drop_log_history, load_weights, mark_format, read_checkpoint
+
+# mmengine warns of its own use of these.
+_IDLE_NOTICES = ('"FileClient" will be deprecated', '"HardDiskBackend" is the alias')
 
 
-class _DropLogHistory(Hook):
+class _PlainCheckpoints(Hook):
     def before_save_checkpoint(self, runner: Runner, checkpoint: dict[str, Any]) -> None:
         drop_log_history(checkpoint)
+        mark_format(checkpoint)
 
 
 @RUNNERS.register_module()
 class TrackingRunner(Runner):
-    """Loads checkpoints without running code, writes them whole, and never tests random weights."""
+    """Loads checkpoints without running code, writes them whole, and never tests random weights.
+
+    ``load_from`` may name a config that has starter weights.
+    """
 
     _is_training = False
 
     def train(self) -> nn.Module:
         self._is_training = True
-        self.register_hook(_DropLogHistory())
+        self.register_hook(_PlainCheckpoints())
         start = self._load_from or (find_latest_checkpoint(self.work_dir) if self._resume else None)
         if start is not None:
-            self._skip_needless_downloads(Path(start))
+            self._skip_needless_downloads(find_checkpoint(start))
         return super().train()
 
     def test(self) -> dict[str, float]:
@@ -40,13 +52,33 @@ class TrackingRunner(Runner):
             raise InputError("testing needs a checkpoint; without one the model's weights are random")
         return super().test()
 
+    def setup_env(self, env_cfg: dict[str, Any]) -> None:
+        # mmengine's launchers select a CUDA device, even for gloo.
+        if self.launcher == "pytorch" and get_device() == "cpu" and not is_distributed():
+            torch.distributed.init_process_group("gloo")
+        super().setup_env(env_cfg)
+
+    def wrap_model(self, model_wrapper_cfg: dict[str, Any] | None, model: nn.Module) -> nn.Module:
+        if not self.distributed or get_device() != "cpu" or model_wrapper_cfg or is_model_wrapper(model):
+            return super().wrap_model(model_wrapper_cfg, model)
+        may_skip_some = self.cfg.get("find_unused_parameters", False)
+        return MMDistributedDataParallel(
+            module=model, device_ids=None, broadcast_buffers=False, find_unused_parameters=may_skip_some
+        )
+
+    def build_logger(self, *args: Any, **kwargs: Any) -> MMLogger:
+        logger = super().build_logger(*args, **kwargs)
+        logger.addFilter(_is_worth_logging)
+        return logger
+
     def load_checkpoint(self, filename: str, *args: Any, **kwargs: Any) -> dict[str, Any]:
-        checkpoint = read_checkpoint(Path(filename))
+        path = find_checkpoint(filename)
+        checkpoint = read_checkpoint(path)
         if self._resume and "message_hub" not in checkpoint:
             raise InputError(f"{filename}: holds weights only, so training cannot resume from it")
         self.call_hook("after_load_checkpoint", checkpoint=checkpoint)
         is_fine_tuning = self._is_training and not self._resume
-        load_weights(self._bare_model, checkpoint["state_dict"], Path(filename), allow_partial=is_fine_tuning)
+        load_weights(self._bare_model, checkpoint["state_dict"], path, allow_partial=is_fine_tuning)
         self._has_loaded = True
         self.logger.info(f"Loaded {filename}")
         return checkpoint
@@ -68,3 +100,7 @@ class TrackingRunner(Runner):
                 key in stored for key, _ in module.named_parameters(name)
             ):
                 module.pretrained = False
+
+
+def _is_worth_logging(record: logging.LogRecord) -> bool:
+    return not record.getMessage().startswith(_IDLE_NOTICES)

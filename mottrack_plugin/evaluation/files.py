@@ -1,13 +1,18 @@
 """Scoring result files against sequence folders."""
 
 import logging
+from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from ..errors import InputError, require_choice
+from ..formats.finding import find_sequences, one_copy_each, video_name
 from ..formats.mot_text import MAX_FRAMES, Rows, read_results
-from ..formats.sequence import BENCHMARKS, Sequence, find_sequences, one_copy_each, split_frames, video_name
-from .official import Counts, count_sequence, summarize
+from ..formats.sequence import BENCHMARKS, Sequence, split_frames
+from .official import Comparison, Counts, compare, summarize
 
 logger = logging.getLogger(__name__)
 
@@ -16,30 +21,66 @@ def score_folder(
     truth: Path, results: Path, split: str = "all", benchmark: str | None = None
 ) -> dict[str, Any]:
     """Score the sequences under ``truth`` that have a file in ``results``; ``"missing"`` names the others."""
-    sequences = find_sequences(truth)
-    files = _pair_files(sequences, results)
-    counts = {}
-    for sequence, path in files.items():
-        rows = sequence.read_ground_truth()
-        frames = split_frames(split, sequence.length or int(rows.frames.max(initial=0)))
-        is_open_ended = sequence.length is None and split != "train-half"
-        last = MAX_FRAMES if is_open_ended else frames.stop - 1
-        counts[sequence.name] = count_file(sequence, rows, path, range(frames.start, last + 1), benchmark)
-    scored = {video_name(name) for name in counts}
-    missing = [each.name for each in one_copy_each(sequences) if video_name(each.name) not in scored]
+    files, missing = find_results(truth, results)
+    counts = {each.name: count(compare_file(each, path, split, benchmark)) for each, path in files.items()}
     return summarize(counts) | {"missing": missing}
 
 
-def count_file(sequence: Sequence, truth: Rows, path: Path, frames: range, benchmark: str | None) -> Counts:
-    """The counts for one result file over ``frames``."""
-    results = read_results(path, sequence.length or MAX_FRAMES)
-    if (results.classes > 1).any():
-        raise InputError(f"{path}: column 8 has class {results.classes.max()}; only one class can be scored")
-    if (truth.ids < 0).any():
+def find_results(truth: Path, results: Path) -> tuple[dict[Sequence, Path], list[str]]:
+    """Each sequence's result file, and the names of the videos that have none."""
+    sequences = find_sequences(truth)
+    files = _pair_files(sequences, results)
+    scored = {video_name(each.name) for each in files}
+    return files, [each.name for each in one_copy_each(sequences) if video_name(each.name) not in scored]
+
+
+def count(classes: Mapping[str, Comparison]) -> dict[str, Counts]:
+    return {name: comparison.counts() for name, comparison in classes.items()}
+
+
+def compare_file(
+    sequence: Sequence, path: Path, split: str | range, benchmark: str | None = None
+) -> dict[str, Comparison]:
+    """One result file against the ground truth, over a split or a range of frames, class by class."""
+    truth, results = sequence.read_ground_truth(), read_results(path, sequence.length or MAX_FRAMES)
+    frames = split if isinstance(split, range) else _frames_of(split, sequence, truth)
+    if (truth.ids[truth.scores != 0] < 0).any():
         raise InputError(f"{sequence.ground_truth_path}: has boxes with id -1; scoring needs every identity")
     _check_numbering(results, path, frames)
     span = (frames.start, frames.stop - 1)
-    return count_sequence(truth.between(*span), results.between(*span), _rules_for(sequence, benchmark))
+    names = sequence.class_names or ("pedestrian",)
+    if results.classes.max(initial=1) > len(names):
+        raise InputError(
+            f"{path}: column 8 has class {results.classes.max()}, but the ground truth has only "
+            f"{', '.join(names)}. Name your own classes in gt/labels.txt, one on each line"
+        )
+    if sequence.class_names is None:
+        return {names[0]: compare(truth.between(*span), results.between(*span), _rules(sequence, benchmark))}
+    if not results.has_classes and len(results) and len(truth):
+        results = _of_the_only_class(results, truth, path)
+    truth, results = truth.between(*span), results.between(*span)
+    return {
+        name: compare(_only(number, truth), _only(number, results), "MOT15")
+        for number, name in enumerate(names, start=1)
+    }
+
+
+def _frames_of(split: str, sequence: Sequence, truth: Rows) -> range:
+    frames = split_frames(split, sequence.length or int(truth.frames.max(initial=0)))
+    is_open_ended = sequence.length is None and split != "train-half"
+    return range(frames.start, MAX_FRAMES + 1) if is_open_ended else frames
+
+
+def _of_the_only_class(results: Rows, truth: Rows, path: Path) -> Rows:
+    if (truth.classes != truth.classes[0]).any():
+        raise InputError(f"{path}: column 8 holds no classes, but the ground truth has several")
+    return replace(results, classes=np.full(len(results), truth.classes[0]))
+
+
+def _only(number: int, rows: Rows) -> Rows:
+    """One of the user's own classes, as the class that the kit scores. MOT15's rules have no distractors."""
+    chosen = rows[rows.classes == number]
+    return replace(chosen, classes=np.ones_like(chosen.classes))
 
 
 def _check_numbering(results: Rows, path: Path, frames: range) -> None:
@@ -56,7 +97,7 @@ def _check_numbering(results: Rows, path: Path, frames: range) -> None:
         logger.warning("%s starts at frame %d; if it holds val-half, add --split val-half", path, first)
 
 
-def _rules_for(sequence: Sequence, benchmark: str | None) -> str:
+def _rules(sequence: Sequence, benchmark: str | None) -> str:
     if benchmark is None:
         return "MOT20" if sequence.name.startswith("MOT20") else "MOT17"
     return require_choice("benchmark", benchmark, BENCHMARKS)

@@ -11,14 +11,14 @@ from mmengine.evaluator import BaseMetric
 from mmengine.logging import print_log
 
 from ..association.records import Tracks
+from ..formats.finding import find_sequences
 from ..formats.mot_text import writing_results
-from ..formats.sequence import read_sequence
 from ..models.trackers.samples import settled_tracks
-from .files import count_file
+from .files import compare_file, count
 from .official import summarize
 from .table import format_scores
 
-_Frame = tuple[str, int, list[Tracks]]  # sequence folder, frame number, frames settled with it
+_Frame = tuple[tuple[str, str], int, list[Tracks]]  # (root, name), frame number, frames settled with it
 
 
 @METRICS.register_module()
@@ -42,7 +42,8 @@ class TrackingMetric(BaseMetric):
     def process(self, data_batch: Any, data_samples: Sequence[dict[str, Any]]) -> None:
         for video in data_samples:
             for sample in video["video_data_samples"]:
-                self.results.append((sample.sequence_root, sample.frame_number, settled_tracks(sample)))
+                sequence = (sample.sequence_root, sample.sequence_name)
+                self.results.append((sequence, sample.frame_number, settled_tracks(sample)))
 
     def evaluate(self, size: int) -> dict[str, float]:
         # The base class expects equal shares, and would cut off the processes with longer videos.
@@ -53,25 +54,27 @@ class TrackingMetric(BaseMetric):
         return {f"{self.prefix}/{name}" if self.prefix else name: value for name, value in scores[0].items()}
 
     def compute_metrics(self, results: list[_Frame]) -> dict[str, float]:
-        videos: dict[str, tuple[list[int], list[Tracks]]] = {}
-        for root, number, settled in results:
-            numbers, tracked = videos.setdefault(root, ([], []))
+        videos: dict[tuple[str, str], tuple[list[int], list[Tracks]]] = {}
+        for key, number, settled in results:
+            numbers, tracked = videos.setdefault(key, ([], []))
             numbers.append(number)
             tracked.extend(settled)
+        roots = {root for root, _ in videos}
+        sequences = {(root, each.name): each for root in roots for each in find_sequences(Path(root))}
 
         counts = {}
         with TemporaryDirectory() as scratch:
-            for root, (numbers, tracked) in sorted(videos.items()):
-                sequence = read_sequence(Path(root))
+            for key, (numbers, tracked) in sorted(videos.items()):
+                sequence = sequences[key]
                 path = Path(self.out_dir or scratch) / f"{sequence.name}.txt"
+                has_classes = len(sequence.class_names or ()) > 1 or any(t.labels.any() for t in tracked)
                 with writing_results(path) as write:
-                    for tracks in tracked:
-                        write(numbers[tracks.frame - 1], tracks.ids, tracks.boxes, tracks.scores, None)
-                if sequence.ground_truth_path.exists():
+                    for each in tracked:
+                        classes = each.labels + 1 if has_classes else None
+                        write(numbers[each.frame - 1], each.ids, each.boxes, each.scores, classes)
+                if sequence.has_ground_truth():
                     frames = range(numbers[0], numbers[-1] + 1)
-                    counts[sequence.name] = count_file(
-                        sequence, sequence.read_ground_truth(), path, frames, self.benchmark
-                    )
+                    counts[sequence.name] = count(compare_file(sequence, path, frames, self.benchmark))
         if self.out_dir is not None:
             print_log(f"Results are in {self.out_dir}", logger="current")
         if not counts:

@@ -12,10 +12,11 @@ from .mot_text import MAX_FRAMES
 IMAGE_SUFFIXES = {".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp"}
 
 
-def read_image(path: Path) -> np.ndarray:
+def read_image(path: Path, ignore_rotation_tag: bool = False) -> np.ndarray:
     """A BGR image of shape (H, W, 3), whatever channels the file has."""
     encoded = np.fromfile(path, dtype=np.uint8)
-    image = cv2.imdecode(encoded, cv2.IMREAD_COLOR) if encoded.size else None
+    flags = cv2.IMREAD_COLOR | (cv2.IMREAD_IGNORE_ORIENTATION if ignore_rotation_tag else 0)
+    image = cv2.imdecode(encoded, flags) if encoded.size else None
     if image is None:
         raise InputError(f"{path}: not a readable image")
     return image

@@ -7,7 +7,7 @@ through unchanged in both directions; in memory a box is x1, y1, x2, y2.
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +17,7 @@ from .atomic import replacing
 from .text_table import NumberTable, read_number_table
 
 MAX_FRAMES = 10_000_000
+MAX_BOXES_IN_FRAME = 10_000
 _MAX_ID = 2**53  # Larger whole numbers lose digits as floats.
 _CORNER_NAMES = {"x2", "y2", "xmax", "ymax", "right", "bottom"}
 _LEADING_NAMES = (
@@ -42,12 +43,15 @@ class Rows:
     scores: np.ndarray
     classes: np.ndarray
     visibility: np.ndarray
+    has_classes: bool = False
 
     def __len__(self) -> int:
         return len(self.frames)
 
     def __getitem__(self, index: np.ndarray | slice) -> "Rows":
-        return Rows(*(getattr(self, column.name)[index] for column in fields(self)))
+        columns = (self.frames, self.ids, self.boxes, self.scores, self.classes, self.visibility)
+        frames, ids, boxes, scores, classes, visibility = (column[index] for column in columns)
+        return Rows(frames, ids, boxes, scores, classes, visibility, self.has_classes)
 
     def between(self, first: int, last: int) -> "Rows":
         """The rows of frames ``first`` to ``last``, both included."""
@@ -59,7 +63,10 @@ class Rows:
 
 def read_ground_truth(path: Path, last_frame: int = MAX_FRAMES) -> Rows:
     """Read a gt.txt. Id -1 is a box without an identity."""
-    table = _read_table(path, last_frame, min_columns=6)
+    return to_ground_truth(_read_table(path, last_frame, min_columns=6))
+
+
+def to_ground_truth(table: NumberTable) -> Rows:
     _require_ids(table, lowest=-1)
     _require_boxes(table)
     # Ten columns are MOT15's layout, whose 8th and 9th hold world coordinates.
@@ -87,17 +94,27 @@ RowWriter = Callable[[int, np.ndarray, np.ndarray, np.ndarray, np.ndarray | None
 @contextmanager
 def writing_results(path: Path) -> Iterator[RowWriter]:
     """Yield ``write(frame, ids, boxes, scores, classes)``. The file is replaced whole at the end."""
-    with replacing(path) as partial, partial.open("w", encoding="utf-8", newline="\n") as file:
+    with (
+        replacing(path, keep_interrupted=True) as partial,
+        partial.open("w", encoding="utf-8", newline="\n") as file,
+    ):
 
         def write(
             frame: int, ids: np.ndarray, boxes: np.ndarray, scores: np.ndarray, classes: np.ndarray | None
         ) -> None:
-            column_8 = np.full(len(ids), -1) if classes is None else classes
-            for track, (x1, y1, x2, y2), score, label in zip(ids, boxes, scores, column_8, strict=True):
-                box = f"{x1:.2f},{y1:.2f},{x2 - x1:.2f},{y2 - y1:.2f}"
-                file.write(f"{frame},{track},{box},{score:.4f},{label},-1,-1\n")
+            file.write(format_rows(np.full(len(ids), frame), ids, boxes, scores, classes))
 
         yield write
+
+
+def format_rows(
+    frames: np.ndarray, ids: np.ndarray, boxes: np.ndarray, scores: np.ndarray, classes: np.ndarray | None
+) -> str:
+    columns = (frames, ids, boxes, scores, np.full(len(ids), -1) if classes is None else classes)
+    return "".join(
+        f"{frame},{track},{x1:.2f},{y1:.2f},{x2 - x1:.2f},{y2 - y1:.2f},{score:.4f},{label},-1,-1\n"
+        for frame, track, (x1, y1, x2, y2), score, label in zip(*(c.tolist() for c in columns), strict=True)
+    )
 
 
 def _read_table(path: Path, last_frame: int, min_columns: int) -> NumberTable:
@@ -106,6 +123,9 @@ def _read_table(path: Path, last_frame: int, min_columns: int) -> NumberTable:
     frames = table.values[:, 0]
     table.refuse(frames != np.round(frames), 0, "frame {} is not a whole number")
     table.refuse((frames < 1) | (frames > last_frame), 0, f"frame {{}} is outside 1..{last_frame}")
+    numbers, counts = np.unique(frames, return_counts=True)
+    is_overfull = np.isin(frames, numbers[counts > MAX_BOXES_IN_FRAME])
+    table.refuse(is_overfull, 0, f"frame {{}} has more than {MAX_BOXES_IN_FRAME} boxes")
     return table
 
 
@@ -126,10 +146,15 @@ def _require_ids(table: NumberTable, lowest: int) -> None:
     frames, ids = table.values[:, 0], table.values[:, 1]
     valid = (ids == np.round(ids)) & (ids >= lowest) & (ids < _MAX_ID)
     table.refuse(~valid, 1, f"id {{}} is not a whole number from {lowest} to 2^53")
+    table.refuse(is_repeated(frames, ids) & (ids >= 0), 1, "id {} appears a second time in its frame")
+
+
+def is_repeated(frames: np.ndarray, ids: np.ndarray) -> np.ndarray:
+    """Which rows have the frame and id of an earlier one."""
     order = np.lexsort((ids, frames))
     repeated = np.zeros(len(ids), dtype=bool)
-    repeated[order[1:]] = (np.diff(frames[order]) == 0) & (np.diff(ids[order]) == 0)
-    table.refuse(repeated & (ids >= 0), 1, "id {} appears a second time in its frame")
+    repeated[order[1:]] = (frames[order[1:]] == frames[order[:-1]]) & (ids[order[1:]] == ids[order[:-1]])
+    return repeated
 
 
 def _require_boxes(table: NumberTable) -> None:
@@ -163,6 +188,7 @@ def _to_rows(
         scores=scores,
         classes=np.maximum(classes, 1).astype(np.int64),
         visibility=np.where(visibility < 0, 1.0, visibility),
+        has_classes=bool(has_classes and (classes > 0).any()),
     )
     # A full ordering, so that the order of the file's rows never shows in a result.
     return rows[np.lexsort((rows.classes, *boxes.T, rows.ids if by_id else -scores, rows.frames))]

@@ -1,10 +1,8 @@
-"""MOTChallenge sequence folders, their halves, and MOT17's three copies of each video."""
+"""MOTChallenge sequence folders, CVAT's exports of them, and their halves."""
 
 import configparser
 import math
 import os
-import re
-from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -19,10 +17,10 @@ from .text_table import read_text
 SPLITS = ("all", "train-half", "val-half")
 BENCHMARKS = ("MOT15", "MOT16", "MOT17", "MOT20", "DanceTrack", "SportsMOT")
 DEFAULT_FRAME_RATE = 30.0
+MAX_IMAGE_SIDE = 100_000
 PEDESTRIAN = 1
 DISTRACTORS = (2, 7, 8, 12)
 _LAST_MOT_CLASS = 13
-_COPY_SUFFIX = re.compile(r"-(FRCNN|DPM|SDP)$")
 
 
 @dataclass(frozen=True)
@@ -74,16 +72,56 @@ class Sequence:
                 )
         return {frame: path for frame, path in self.images.items() if frame in frames}
 
+    @cached_property
+    def class_names(self) -> tuple[str, ...] | None:
+        """The user's own classes, numbered from 1. ``None`` stands for MOTChallenge's."""
+        path = self.ground_truth_path.with_name("labels.txt")
+        if not path.exists():
+            return None
+        names = tuple(line.strip() for line in read_text(path).strip().splitlines())
+        if not names or not all(names) or len(set(names)) < len(names):
+            raise InputError(f"{path}: must hold one class name on each line, with no gap and none twice")
+        return names
+
+    def has_ground_truth(self) -> bool:
+        return self.ground_truth_path.exists()
+
     def read_ground_truth(self) -> Rows:
-        rows = read_ground_truth(self.ground_truth_path, self.length or MAX_FRAMES)
-        has_own_classes = self.ground_truth_path.with_name("labels.txt").exists()
-        highest = PEDESTRIAN if has_own_classes else _LAST_MOT_CLASS
-        if (rows.classes > highest).any():
+        path = self.ground_truth_path
+        rows = read_ground_truth(path, self.length or MAX_FRAMES)
+        highest = rows.classes.max(initial=1)
+        if self.class_names is None and highest > _LAST_MOT_CLASS:
             raise InputError(
-                f"{self.ground_truth_path}: has class {np.max(rows.classes)}; ground truth must have "
-                f"one class, or MOTChallenge's classes 1..{_LAST_MOT_CLASS} and no labels.txt"
+                f"{path}: has class {highest}, beyond MOTChallenge's 1..{_LAST_MOT_CLASS}; "
+                "name your own classes in labels.txt beside it, one on each line"
             )
+        if self.class_names is not None and highest > len(self.class_names):
+            raise InputError(f"{path}: has class {highest}, but labels.txt names {len(self.class_names)}")
+        if self.stated_length is None and self.images and len(rows):
+            self._require_clear_numbering(rows)
         return rows
+
+    def _require_clear_numbering(self, rows: Rows) -> None:
+        """Without seqinfo.ini, only the images' names say which image a row belongs to."""
+        without_image = np.setdiff1d(rows.frames, list(self.images))
+        if len(without_image):
+            raise InputError(
+                f"{self.ground_truth_path}: has frame {without_image[0]}, but no image in "
+                f"{self.image_folder} has that number; they run from {min(self.images)} to {self.length}"
+            )
+        numbered = [path for path in self.images.values() if path.stem.isdecimal()]
+        if 0 < len(numbered) < len(self.images):
+            other = next(path for path in self.images.values() if not path.stem.isdecimal())
+            raise InputError(
+                f"{self.image_folder}: ambiguous frame numbers: {numbered[0].name} is named by a number "
+                f"and {other.name} is not. Name all images in one way, or move the strays out"
+            )
+        if numbered and int(numbered[0].stem) == 0 and rows.frames[-1] < len(numbered):
+            raise InputError(
+                f"{self.image_folder}: ambiguous frame numbers: the names start at 0, so frame 1 could be "
+                f"{numbered[0].name} or {numbered[1].name}. For the first, add a seqinfo.ini with "
+                f"[Sequence] and seqLength={len(numbered)}; for the second, move {numbered[0].name} out"
+            )
 
 
 def split_frames(split: str, length: int) -> range:
@@ -91,22 +129,6 @@ def split_frames(split: str, length: int) -> range:
     require_choice("split", split, SPLITS)
     middle = length // 2 + 1
     return range(middle + 1 if split == "val-half" else 1, (middle if split == "train-half" else length) + 1)
-
-
-def is_sequence(folder: Path) -> bool:
-    return any((folder / part).exists() for part in ("seqinfo.ini", "img1", "gt/gt.txt", "det/det.txt"))
-
-
-def find_sequences(root: Path) -> list[Sequence]:
-    """The sequence at ``root``, or those directly inside it, by name."""
-    if not root.is_dir():
-        raise InputError(f"{root}: no such folder")
-    folders = [root] if is_sequence(root) else sorted(filter(is_sequence, root.glob("[!.]*")))
-    if not folders:
-        deeper = sorted({path.parents[1] for path in root.glob("*/*/seqinfo.ini")})
-        hint = f"; did you mean {' or '.join(map(str, deeper))}?" if deeper else ""
-        raise InputError(f"{root}: no sequence here (a folder with img1/, gt/gt.txt or seqinfo.ini){hint}")
-    return [read_sequence(folder) for folder in folders]
 
 
 def read_sequence(root: Path) -> Sequence:
@@ -117,6 +139,8 @@ def read_sequence(root: Path) -> Sequence:
     length, width, height = (_positive(path, settings, key) for key in ("seqLength", "imWidth", "imHeight"))
     if length is not None and (length > MAX_FRAMES or length % 1):
         raise InputError(f"{path}: seqLength is {length:.12g}; it must be a whole number up to {MAX_FRAMES}")
+    if max(width or 0, height or 0) > MAX_IMAGE_SIDE:
+        raise InputError(f"{path}: imWidth and imHeight may be at most {MAX_IMAGE_SIDE}")
     return Sequence(
         root,
         root / settings.get("imdir", "img1"),
@@ -124,39 +148,6 @@ def read_sequence(root: Path) -> Sequence:
         int(length) if length else None,
         (int(width), int(height)) if width and height else None,
     )
-
-
-def video_name(sequence_name: str) -> str:
-    """MOT17-02 for MOT17-02-FRCNN and its two copies; any other name as it is."""
-    return _COPY_SUFFIX.sub("", sequence_name)
-
-
-def one_copy_each(sequences: list[Sequence]) -> list[Sequence]:
-    """One sequence for each video: the FRCNN copy, or else the first."""
-    chosen: dict[str, Sequence] = {}
-    for sequence in sequences:
-        video = video_name(sequence.name)
-        if video not in chosen or sequence.name.endswith("-FRCNN"):
-            chosen[video] = sequence
-    return list(chosen.values())
-
-
-def select_sequences(
-    folder: Path, videos: Collection[str] | None, all_copies: bool = False
-) -> list[Sequence]:
-    """A dataset's sequences in ``folder``, or only those of the named ``videos``."""
-    if not folder.is_dir():
-        raise InputError(f"{folder}: no such folder; give the dataset's folder with --data-root")
-    sequences = find_sequences(folder) if all_copies else one_copy_each(find_sequences(folder))
-    if videos is None:
-        return sequences
-    wanted = {videos} if isinstance(videos, str) else set(videos)
-    if not all_copies:
-        wanted = set(map(video_name, wanted))
-    known = sorted({video_name(each.name) for each in sequences})
-    if unknown := sorted(wanted - {*known, *(each.name for each in sequences)}):
-        raise InputError(f"{folder}: no video {', '.join(unknown)}; it has {', '.join(known)}")
-    return [each for each in sequences if wanted & {each.name, video_name(each.name)}]
 
 
 def _read_settings(path: Path) -> dict[str, str]:

@@ -7,9 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import InputError
+from .finding import find_sequences, is_sequence, one_copy_each, video_name
 from .images import list_images, read_image
 from .mot_text import MAX_FRAMES, Rows, read_detections
-from .sequence import Sequence, find_sequences, is_sequence, one_copy_each, split_frames, video_name
+from .sequence import Sequence, split_frames
 from .video import Video
 
 PUBLIC = "public"
@@ -17,16 +18,21 @@ PUBLIC = "public"
 
 @dataclass(frozen=True)
 class Source:
-    """One video's frames, and the file of detections that goes with them, if any."""
+    """One video's frames, and its files of detections and of boxes at which tracks may start, if any."""
 
     name: str
     footage: Video | Sequence
     detections_path: Path | None = None
+    births_path: Path | None = None
 
     def read_detections(self) -> Rows | None:
-        if self.detections_path is None:
-            return None
-        return read_detections(self.detections_path, self.footage.length or MAX_FRAMES)
+        return self._read(self.detections_path)
+
+    def read_births(self) -> Rows | None:
+        return self._read(self.births_path)
+
+    def _read(self, path: Path | None) -> Rows | None:
+        return None if path is None else read_detections(path, self.footage.length or MAX_FRAMES)
 
     def frames(self, split: str, with_images: bool) -> tuple[int, Iterator[tuple[int, np.ndarray | None]]]:
         """How many frames to expect, and each one's number (from 1) and image."""
@@ -46,29 +52,43 @@ class Source:
         return 0 if rows is None else int(rows.frames.max(initial=0))
 
 
-def find_sources(path: Path, detections: str | Path | None = None) -> list[Source]:
-    """What ``path`` holds. ``detections`` is ``"public"``, a file, or a folder of ``<name>.txt``."""
+def find_sources(
+    path: Path, detections: str | Path | None = None, births: str | Path | None = None
+) -> list[Source]:
+    """What ``path`` holds. ``detections`` and ``births`` are ``"public"``, a file, or a folder of files."""
     footage: list[tuple[str, Video | Sequence]]
-    if path.is_file():
+    if path.is_file() and path.suffix.lower() != ".json":
         footage = [(path.stem, Video.open(path))]
     elif not path.exists():
         raise InputError(f"{path}: no such file or folder")
     else:
         sequences = _find_footage(path)
         footage = [
-            (each.name, each) for each in (sequences if detections == PUBLIC else one_copy_each(sequences))
+            (each.name, each)
+            for each in (sequences if PUBLIC in (detections, births) else one_copy_each(sequences))
         ]
-    if detections is None:
-        return [Source(name, each) for name, each in footage]
-    if detections != PUBLIC and Path(detections).is_file() and len(footage) > 1:
-        raise InputError(
-            f"{detections}: one file cannot serve {len(footage)} sequences; give a folder of files"
+    for boxes in (detections, births):
+        if boxes not in (None, PUBLIC) and Path(str(boxes)).is_file() and len(footage) > 1:
+            raise InputError(
+                f"{boxes}: one file cannot serve {len(footage)} sequences; give a folder of files"
+            )
+    return [
+        Source(
+            name,
+            each,
+            *(find_detections(name, each, boxes) if boxes else None for boxes in (detections, births)),
         )
-    return [Source(name, each, find_detections(name, each, detections)) for name, each in footage]
+        for name, each in footage
+    ]
 
 
 def _find_footage(folder: Path) -> list[Sequence]:
-    if is_sequence(folder) or any(map(is_sequence, folder.glob("[!.]*"))) or not list_images(folder):
+    if (
+        folder.is_file()
+        or is_sequence(folder)
+        or any(map(is_sequence, folder.glob("[!.]*")))
+        or not list_images(folder)
+    ):
         return find_sequences(folder)
     return [Sequence(folder, folder)]
 

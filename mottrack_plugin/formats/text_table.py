@@ -21,13 +21,14 @@ class NumberTable:
     path: Path
     values: np.ndarray
     lines: np.ndarray
+    unit: str = "line"
 
     def refuse(self, bad: np.ndarray, column: int, cause: str) -> None:
         """Raise for the first row where ``bad`` holds; ``{}`` in the cause is its value in ``column``."""
         if bad.any():
             row = int(bad.argmax())
             value = f"{self.values[row, column]:.12g}"
-            raise InputError(f"{self.path}, line {self.lines[row]}: {cause.format(value)}")
+            raise InputError(f"{self.path}, {self.unit} {self.lines[row]}: {cause.format(value)}")
 
 
 def read_text(path: Path) -> str:

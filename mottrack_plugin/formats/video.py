@@ -55,7 +55,7 @@ def writing_video(path: Path, frame_rate: float) -> Iterator[Callable[[np.ndarra
 
     That format has even sides only, so an odd side gains one pixel at the right or the bottom.
     """
-    with replacing(path) as partial, ExitStack() as stack:
+    with replacing(path, keep_interrupted=True) as partial, ExitStack() as stack:
         options = {"movflags": "+faststart"}
         container = stack.enter_context(av.open(str(partial.absolute()), "w", format="mp4", options=options))
         rate = Fraction(frame_rate).limit_denominator(1001)
@@ -69,8 +69,8 @@ def writing_video(path: Path, frame_rate: float) -> Iterator[Callable[[np.ndarra
                 stream.height, stream.width = even.shape[:2]
             container.mux(stream.encode(av.VideoFrame.from_ndarray(even, format="bgr24")))
 
+        stack.callback(lambda: container.mux(stream.encode()) if stream.codec_context.is_open else None)
         yield write
-        container.mux(stream.encode())
 
 
 @contextmanager

@@ -24,6 +24,7 @@ from .scorers.pair_scorer import PairScorer
 from .scorers.pooling import MultiTrackPooling
 from .trackers.blstm_tracker import BilinearLSTMTracker
 from .trackers.cascade_tracker import CascadeTracker
+from .trackers.fusion_tracker import FusionTracker, MotionTracker
 
 __all__ = [
     "BilinearLSTM",
@@ -37,12 +38,14 @@ __all__ = [
     "DLAUpNeck",
     "DetectorEncoder",
     "FocalPairLoss",
+    "FusionTracker",
     "GCDNeck",
     "GIoUCenterHead",
     "GTEReIDHead",
     "IdentityLoss",
     "JointClassifier",
     "MotionLSTM",
+    "MotionTracker",
     "MultiTrackPooling",
     "PairScorer",
     "PlainLSTMMemory",

@@ -1,6 +1,7 @@
 """Reading and writing checkpoints without running code from them."""
 
 import hashlib
+import io
 import logging
 import pickle
 import zipfile
@@ -15,6 +16,8 @@ from torch import Tensor, nn
 from ..errors import InputError
 from ..formats.atomic import replacing
 
+FORMAT_VERSION = 1
+_FORMAT_KEY = "mottrack_format"
 _TRAINING_ONLY = ("loss_weighting.", "loss_identity.", "num_batches_tracked", "data_preprocessor.")
 # What mmengine's own Runner pickles beside the tensors, for its log history.
 _LOG_HISTORY_NAMES = (
@@ -60,8 +63,14 @@ def read_checkpoint(path: Path) -> dict[str, Any]:
     if not isinstance(weights, Mapping) or not all(isinstance(value, Tensor) for value in weights.values()):
         raise InputError(f"{path}: holds no state_dict of tensors")
     checkpoint["state_dict"] = {str(key).removeprefix("module."): value for key, value in weights.items()}
+    meta = checkpoint.get("meta") or {}
+    if meta.get(_FORMAT_KEY, FORMAT_VERSION) != FORMAT_VERSION:
+        raise InputError(
+            f"{path}: has format {meta[_FORMAT_KEY]!r}, and this release reads format {FORMAT_VERSION}; "
+            "upgrade mottrack-plugin"
+        )
     # mmengine's Runner.resume would execute this text.
-    checkpoint.get("meta", {}).pop("config", None)
+    meta.pop("config", None)
     drop_log_history(checkpoint)
     return checkpoint
 
@@ -79,9 +88,16 @@ def drop_log_history(checkpoint: dict[str, Any]) -> None:
         }
 
 
+def mark_format(checkpoint: dict[str, Any]) -> None:
+    checkpoint.setdefault("meta", {})[_FORMAT_KEY] = FORMAT_VERSION
+
+
 def write_checkpoint(checkpoint: dict[str, Any], path: Path) -> None:
-    with replacing(path) as partial, partial.open("wb") as file:
-        torch.save(checkpoint, file)
+    mark_format(checkpoint)
+    # torch's own writer would hide a full disk behind an internal error.
+    torch.save(checkpoint, buffer := io.BytesIO())
+    with replacing(path) as partial:
+        partial.write_bytes(buffer.getbuffer())
 
 
 def load_weights(model: nn.Module, weights: dict[str, Tensor], path: Path, allow_partial: bool) -> None:
@@ -91,11 +107,7 @@ def load_weights(model: nn.Module, weights: dict[str, Tensor], path: Path, allow
     fine-tuning, some suffice and the rest are logged.
     """
     own = model.state_dict()
-    usable = {
-        key: value
-        for key, value in weights.items()
-        if key in own and (value.shape == own[key].shape or "loss_identity." in key)
-    }
+    usable = {key: value for key, value in weights.items() if key in own and _fits(key, value, own[key])}
     missing, unused = _needed(own.keys() - usable.keys()), _needed(weights.keys() - usable.keys())
     if not _needed(set(usable)):
         is_fairmot = "hm.0.weight" in weights
@@ -111,6 +123,12 @@ def load_weights(model: nn.Module, weights: dict[str, Tensor], path: Path, allow
             raise InputError(f"{report}; use the config that it was trained with")
         print_log(f"{report}. What it lacks starts afresh.", logger="current", level=logging.WARNING)
     model.load_state_dict(usable, strict=False)
+
+
+def _fits(key: str, stored: Tensor, own: Tensor) -> bool:
+    """The layers over identities and over classes take their number of outputs from the checkpoint."""
+    start = int("loss_identity." in key or "heatmap.output." in key)
+    return stored.shape[start:] == own.shape[start:]
 
 
 def inference_weights(weights: dict[str, Tensor]) -> dict[str, Tensor]:

@@ -1,6 +1,5 @@
 """A trained detector, applied to single images."""
 
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -32,15 +31,14 @@ class Network:
             self.model = MODELS.build({key: value for key, value in cfg.model.items() if key != "tracker"})
             if not isinstance(self.model, RelationTrack | BaseDetector):
                 raise InputError(f"{cfg.filename}: the model is neither a RelationTrack nor a detector")
-            self.pipeline = Compose(_image_pipeline(cfg.test_dataloader.dataset))
+            self.pipeline = Compose(image_pipeline(cfg.test_dataloader.dataset))
         load_weights(self.model, read_checkpoint(path)["state_dict"], path, allow_partial=False)
-        if isinstance(self.model, RelationTrack) and precision is not None:
-            self.model.precision = precision
+        self.fingerprint = fingerprint(self.model)
+        self.num_classes = max(getattr(each, "num_classes", 1) for each in self.model.modules())
         self.model.to(where).eval()
-
-    @cached_property
-    def fingerprint(self) -> str:
-        return fingerprint(self.model)
+        if isinstance(self.model, RelationTrack):
+            self.model = self.model.for_inference()
+            self.model.precision = precision or self.model.precision
 
     @torch.no_grad()
     def look(self, image: np.ndarray, detect: bool) -> tuple[Detections | None, View]:
@@ -63,7 +61,7 @@ def usable_device(name: str | None) -> torch.device:
         raise InputError(f"device {name!r} is not available: {str(error).splitlines()[0]}") from error
 
 
-def _image_pipeline(dataset: dict[str, Any]) -> list[dict[str, Any]]:
+def image_pipeline(dataset: dict[str, Any]) -> list[dict[str, Any]]:
     """The dataset's transforms, for an image that is in memory and has no annotations."""
     while "pipeline" not in dataset:
         dataset = dataset["dataset"]

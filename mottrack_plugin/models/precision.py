@@ -4,7 +4,7 @@ import torch
 
 from ..errors import require_choice
 
-PRECISIONS = ("auto", "fp32", "bf16")
+PRECISIONS = ("auto", "fp32", "bf16", "fp16")
 
 
 def has_native_bf16(device: torch.device) -> bool:
@@ -15,7 +15,9 @@ def has_native_bf16(device: torch.device) -> bool:
 
 
 def computing_in(precision: str, device: torch.device) -> torch.autocast:
-    """The autocast context for ``precision``; ``auto`` is bf16 where that is native, else fp32."""
+    """The autocast context for ``precision``. ``auto`` is a half precision that is native, else fp32."""
     require_choice("precision", precision, PRECISIONS)
-    use_bf16 = precision == "bf16" or (precision == "auto" and has_native_bf16(device))
-    return torch.autocast(device.type, torch.bfloat16 if use_bf16 else None, enabled=use_bf16)
+    if precision == "auto":
+        precision = "bf16" if has_native_bf16(device) else "fp16" if device.type == "cuda" else "fp32"
+    dtype = {"bf16": torch.bfloat16, "fp16": torch.float16}.get(precision)
+    return torch.autocast(device.type, dtype, enabled=dtype is not None)

@@ -29,23 +29,29 @@ class Overlay:
     def draw(self, image: np.ndarray, tracks: Tracks) -> np.ndarray:
         canvas = image.copy()
         thickness = max(round(min(image.shape[:2]) / 400), 1)
-        # OpenCV takes 32-bit coordinates.
-        boxes = dict(
-            zip(tracks.ids.tolist(), tracks.boxes.clip(-1e6, 1e6).round().astype(int).tolist(), strict=True)
-        )
+        boxes = dict(zip(tracks.ids.tolist(), _to_pixels(tracks.boxes), strict=True))
         self._feet.append({track: ((x1 + x2) // 2, y2) for track, (x1, _, x2, y2) in boxes.items()})
-        for track, (x1, y1, x2, y2) in boxes.items():
+        for track, box in zip(boxes, tracks.boxes, strict=True):
             color = id_color(track)
             for start, end in pairwise(feet[track] for feet in self._feet if track in feet):
                 cv2.line(canvas, start, end, color, thickness, cv2.LINE_AA)
-            cv2.rectangle(canvas, (x1, y1), (x2, y2), color, thickness)
-            _draw_label(canvas, str(track), x1, y1, color, thickness)
+            draw_box(canvas, box, str(track), color, thickness)
         return canvas
 
 
-def _draw_label(
-    canvas: np.ndarray, text: str, x: int, y: int, color: tuple[int, ...], thickness: int
-) -> None:
+def draw_box(canvas: np.ndarray, box: np.ndarray, text: str, color: tuple[int, ...], thickness: int) -> None:
+    x1, y1, x2, y2 = _to_pixels(box)
+    cv2.rectangle(canvas, (x1, y1), (x2, y2), color, thickness)
+    if text:
+        draw_label(canvas, text, x1, y1, color, thickness)
+
+
+def _to_pixels(boxes: np.ndarray) -> list:
+    # OpenCV takes 32-bit coordinates.
+    return boxes.clip(-1e6, 1e6).round().astype(int).tolist()
+
+
+def draw_label(canvas: np.ndarray, text: str, x: int, y: int, color: tuple[int, ...], thickness: int) -> None:
     scale, stroke = 0.1 + 0.22 * thickness, max(thickness - 1, 1)
     (width, height), _ = cv2.getTextSize(text, _FONT, scale, stroke)
     margin = thickness + 1

@@ -1,10 +1,9 @@
 import cv2
 import numpy as np
 import pytest
-from helpers import write_rows, write_sequence
+from helpers import mottrack, write_rows, write_sequence
 
 from mottrack_plugin.association.boxes import pairwise_iou
-from mottrack_plugin.cli import main
 from mottrack_plugin.evaluation.files import score_folder
 from mottrack_plugin.formats.images import list_images, read_image
 from mottrack_plugin.formats.mot_text import read_results
@@ -12,10 +11,6 @@ from mottrack_plugin.formats.sequence import read_sequence
 from mottrack_plugin.formats.video import Video, writing_video
 
 STEADY = [f"{frame},-1,10,10,20,30,0.9" for frame in range(1, 7)]
-
-
-def mottrack(*arguments):
-    return main([str(each) for each in arguments])
 
 
 @pytest.fixture
@@ -119,7 +114,7 @@ def test_bad_boxes_are_counted_and_a_rerun_replaces_the_file(tmp_path, capsys):
     command = ["track", sequence, "--out", tmp_path / "out", "--tracker", "motion", "--detections", "public"]
     assert mottrack(*command) == 0
     assert "dropped 3 detections" in capsys.readouterr().err
-    assert len(read_results(tmp_path / "out/a.txt")) == 7
+    assert len(read_results(tmp_path / "out/a.txt")) == 6
     assert mottrack(*command, "--split", "val-half") == 0
     assert (tmp_path / "out/a.txt").read_text().split() == [
         f"{n},1,10.00,10.00,20.00,30.00,0.9000,-1,-1,-1" for n in (5, 6)

@@ -1,11 +1,18 @@
 import json
+import tracemalloc
 
+import numpy as np
 import pytest
 from helpers import write_rows, write_sequence
+from hypothesis import given
+from hypothesis import strategies as st
+from trackeval.metrics import HOTA, Identity
 
 from mottrack_plugin import InputError
 from mottrack_plugin.cli import main
 from mottrack_plugin.evaluation.files import score_folder
+from mottrack_plugin.evaluation.official import compare
+from mottrack_plugin.formats.mot_text import Rows
 
 BOX, OTHER = "10,10,20,40", "100,10,20,40"
 
@@ -76,3 +83,63 @@ def test_lif_t_gets_its_official_figures(real_data):
     scores = score_folder(real_data / "MOT17-labels/train", real_data / "results/Lif_T")["combined"]
     official = {"MOTA": 66.98, "IDF1": 72.35, "FP": 2655, "FN": 107803, "IDSW": 791, "Frag": 1153}
     assert {name: round(scores[name], 2) for name in official} == official
+
+
+def cats_and_dogs(tmp_path, results, labels="cat\ndog\n"):
+    write_sequence(
+        tmp_path / "a", [f"1,1,{BOX},1,1,1", f"1,2,{BOX},1,2,1", f"1,3,{OTHER},1,2,1"], images=False
+    )
+    if labels:
+        (tmp_path / "a/gt/labels.txt").write_text(labels)
+    return score_folder(tmp_path / "a", write_rows(tmp_path / "a.txt", results))
+
+
+def test_own_classes_are_scored_apart_and_none_is_a_distractor(tmp_path):
+    summary = cats_and_dogs(tmp_path, [f"1,1,{BOX},1,1", f"1,2,{BOX},1,2", f"1,3,{OTHER},1,1"])
+    parts = summary["classes"] | {"all": summary["combined"]}
+    counts = {name: (each["TP"], each["FP"], each["FN"]) for name, each in parts.items()}
+    assert counts == {"cat": (1, 1, 0), "dog": (1, 0, 1), "all": (2, 1, 1)}
+
+
+@pytest.mark.parametrize(
+    ("column_8", "labels", "cause"),
+    [
+        (-1, "cat\ndog", "column 8 holds no classes"),
+        (3, "cat\ndog", "has class 3, but the ground truth has only cat, dog"),
+        (2, None, "Name your own classes in gt/labels.txt"),
+        (1, "cat", "labels.txt names 1"),
+        (1, "cat\n\ndog", "with no gap"),
+    ],
+)
+def test_classes_that_do_not_line_up_are_refused(column_8, labels, cause, tmp_path):
+    with pytest.raises(InputError, match=cause):
+        cats_and_dogs(tmp_path, [f"1,1,{BOX},1,{column_8}"], labels)
+
+
+@given(st.integers(0, 10**6), st.sampled_from([3, 200]))
+def test_the_sparse_metrics_equal_the_kits(seed, identities):
+    random = np.random.default_rng(seed)
+
+    def random_rows():
+        keys = np.unique(random.integers([1, 0], [25, identities], (random.integers(150), 2)), axis=0)
+        corners, ones = random.integers(0, 25, (len(keys), 2)).astype(float), np.ones(len(keys), dtype=int)
+        return Rows(*keys.T, np.hstack([corners, corners + 20]), ones, ones, ones)
+
+    comparison = compare(random_rows(), random_rows(), "MOT17")
+    ours = comparison.counts()
+    for name, metric in (("HOTA", HOTA()), ("Identity", Identity({"PRINT_CONFIG": False}))):
+        expected = metric.eval_sequence(comparison.data)
+        for field in set(ours[name]) | {"HOTA", "IDF1"} & set(expected):
+            np.testing.assert_allclose(ours[name][field], expected[field], err_msg=field)
+
+
+def test_memory_grows_no_faster_than_the_file(tmp_path):
+    def peak(length):
+        gt = [f"{n},{n // 2},{BOX}" for n in range(1, length + 1)]
+        tracemalloc.start()
+        assert score(tmp_path / str(length), gt, gt, length=length)["HOTA"] == 100
+        size = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return size
+
+    assert peak(2000) < 11 * peak(200)

@@ -19,7 +19,7 @@ def read(text, tmp_path, reader=read_ground_truth, **options):
 
 
 def as_lists(rows):
-    return [column.tolist() for column in astuple(rows)]
+    return [np.array(column).tolist() for column in astuple(rows)]
 
 
 def test_columns(tmp_path):
@@ -103,9 +103,9 @@ def test_an_empty_file_has_no_rows(tmp_path):
 
 def test_a_failed_write_keeps_the_old_file(tmp_path):
     path = write_rows(tmp_path / "result.txt", ["old"])
-    with pytest.raises(KeyboardInterrupt), writing_results(path) as write:
+    with pytest.raises(RuntimeError), writing_results(path) as write:
         write(1, np.array([1]), np.array([[0, 0, 5, 5]]), np.array([1.0]), None)
-        raise KeyboardInterrupt
+        raise RuntimeError
     assert list(tmp_path.iterdir()) == [path]
     assert path.read_text() == "old\n"
 

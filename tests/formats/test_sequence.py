@@ -4,8 +4,9 @@ import pytest
 from helpers import write_sequence
 
 from mottrack_plugin import InputError
+from mottrack_plugin.formats.finding import find_sequences, one_copy_each
 from mottrack_plugin.formats.images import number_frames, read_image
-from mottrack_plugin.formats.sequence import find_sequences, one_copy_each, read_sequence, split_frames
+from mottrack_plugin.formats.sequence import read_sequence, split_frames
 
 
 @pytest.mark.parametrize(("length", "train", "val"), [(600, 301, 299), (525, 263, 262), (837, 419, 418)])

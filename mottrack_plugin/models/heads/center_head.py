@@ -27,6 +27,8 @@ class BaseCenterHead(BaseModule):
 
     ``test_cfg`` takes ``score_thr``, ``max_per_img``, ``nms_iou`` to suppress overlapping boxes, and
     ``score_power``, to which the surviving peaks are raised: the focal loss leaves them underconfident.
+
+    ``num_classes`` need not be stated: a checkpoint brings its own, and ``IdentityCountHook`` the data's.
     """
 
     def __init__(
@@ -52,6 +54,18 @@ class BaseCenterHead(BaseModule):
         self.test_cfg.update(test_cfg or {})
         self.heatmap = Branch(in_channels, heatmap_channels, num_classes, bias=heatmap_bias)
         self.loss_heatmap = MODELS.build(loss_heatmap or {"type": "mmdet.CenterFocalLoss"})
+
+    def set_classes(self, count: int) -> None:
+        """Start each class as a copy of the first, inside the parameters that an optimiser may hold."""
+        for parameter in self.heatmap.output.parameters():
+            parameter.data, parameter.grad = parameter.data[[0] * count], None
+        self.num_classes = self.heatmap.output.out_channels = count
+
+    def _load_from_state_dict(self, state_dict: dict[str, Tensor], prefix: str, *args: Any) -> None:
+        stored = state_dict.get(f"{prefix}heatmap.output.bias")
+        if stored is not None and len(stored) != self.num_classes:
+            self.set_classes(len(stored))
+        super()._load_from_state_dict(state_dict, prefix, *args)
 
     def gaussian_shapes(self, sizes: Tensor) -> tuple[Tensor, Tensor]:
         """Radii and sigmas, each (N, 2: x, y), for boxes of ``sizes`` in cells."""
@@ -91,25 +105,28 @@ class BaseCenterHead(BaseModule):
                 )
         return predictions
 
+    def peaks(self, features: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+        """One image's best peaks, before NMS: boxes, scores, labels and centres."""
+        logits = self.heatmap(features)
+        heatmap = (logits.sigmoid() * (logits == functional.max_pool2d(logits, 3, stride=1, padding=1)))[0]
+        places = (heatmap > self.test_cfg["score_thr"]).nonzero()
+        count = torch.sym_min(places.shape[0], self.test_cfg["max_per_img"])
+        scores, order = heatmap[places.unbind(dim=1)].topk(count)
+        labels, y, x = places[order].unbind(dim=1)
+        boxes = self.boxes_at(features, torch.stack([torch.zeros_like(x), y, x], dim=1)) * self.stride
+        centers = (torch.stack([x, y], dim=1) + 0.5) * self.stride
+        return boxes, scores ** self.test_cfg["score_power"], labels, centers
+
     def _detect(self, features: Tensor) -> InstanceData:
-        logits = self.heatmap(features)[0]
-        is_peak = logits == functional.max_pool2d(logits, 3, stride=1, padding=1)
-        heatmap = logits.sigmoid()
-        peaks = (is_peak & (heatmap > self.test_cfg["score_thr"])).nonzero()
-        scores, order = heatmap[peaks.unbind(dim=1)].sort(descending=True, stable=True)
-        labels, y, x = peaks[order[: self.test_cfg["max_per_img"]]].unbind(dim=1)
-        instances = InstanceData(
-            bboxes=self.boxes_at(features, torch.stack([torch.zeros_like(x), y, x], dim=1)) * self.stride,
-            scores=scores[: len(labels)] ** self.test_cfg["score_power"],
-            labels=labels,
-            centers=(torch.stack([x, y], dim=1) + 0.5) * self.stride,
-        )
-        instances = instances[(instances.bboxes[:, 2:] > instances.bboxes[:, :2]).all(dim=1)]
-        if self.test_cfg["nms_iou"] is None:
-            return instances
-        return instances[
-            batched_nms(instances.bboxes, instances.scores, instances.labels, self.test_cfg["nms_iou"])
-        ]
+        boxes, scores, labels, centers = self.peaks(features)
+        instances = InstanceData(bboxes=boxes, scores=scores, labels=labels, centers=centers)
+        return instances[worth_keeping(boxes, scores, labels, self.test_cfg["nms_iou"])]
+
+
+def worth_keeping(boxes: Tensor, scores: Tensor, labels: Tensor, nms_iou: float | None) -> Tensor:
+    """The indices of the boxes that have an area and survive NMS."""
+    kept = (boxes[:, 2:] > boxes[:, :2]).all(dim=1).nonzero()[:, 0]
+    return kept if nms_iou is None else kept[batched_nms(boxes[kept], scores[kept], labels[kept], nms_iou)]
 
 
 @MODELS.register_module()

@@ -71,7 +71,7 @@ class GTEReIDHead(BaseModule):
     def predict(self, levels: Sequence[Tensor], centers: Tensor) -> Tensor:
         """Unit embeddings at ``centers`` (N, 2: x, y in input pixels) of a single image."""
         features = levels[self.level]
-        cells = cells_at(centers / self.stride, centers.new_zeros(len(centers), dtype=torch.long), features)
+        cells = cells_at(centers / self.stride, torch.zeros_like(centers[:, 0], dtype=torch.long), features)
         return functional.normalize(self.embed_cells(features, cells), dim=1)
 
     def loss(self, levels: Sequence[Tensor], samples: Sequence[DetDataSample]) -> dict[str, Tensor]:

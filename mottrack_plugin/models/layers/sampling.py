@@ -52,6 +52,9 @@ def bilinear_corners(x: Tensor, y: Tensor, height: int, width: int) -> tuple[Ten
 
 def weighted_rows(table: Tensor, indices: Tensor, weights: Tensor) -> Tensor:
     """``sum_k weights[..., k] * table[indices[..., k]]``, without storing the single rows."""
+    if torch.onnx.is_in_onnx_export():
+        # ONNX has no such op, and the exporter would write a loop.
+        return (table[indices] * weights[..., None]).sum(dim=-2)
     taps = indices.shape[-1]
     sums = functional.embedding_bag(
         indices.reshape(-1, taps), table, per_sample_weights=weights.reshape(-1, taps), mode="sum"

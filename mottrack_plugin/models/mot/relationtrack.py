@@ -1,6 +1,7 @@
 """RelationTrack: one network for boxes and embeddings, and a tracker behind it."""
 
 from collections.abc import Sequence
+from copy import deepcopy
 from functools import cached_property
 from typing import Any
 
@@ -13,6 +14,8 @@ from mmengine.structures import InstanceData
 from torch import Tensor, nn
 
 from ..checkpoints import fingerprint
+from ..folding import fold_norms
+from ..heads.center_head import BaseCenterHead
 from ..necks.gcd import GCDNeck, Levels
 from ..precision import computing_in
 
@@ -26,7 +29,7 @@ class RelationTrack(BaseMOTModel):
 
     Args:
         loss_weighting: Options of ``UncertaintyWeighting``.
-        precision: For inference: ``auto``, ``fp32`` or ``bf16``. Training follows the optimiser wrapper.
+        precision: For inference: ``auto``, ``fp32``, ``bf16`` or ``fp16``.
     """
 
     def __init__(
@@ -45,7 +48,13 @@ class RelationTrack(BaseMOTModel):
         self.loss_weighting = MODELS.build({"type": "mmdet.UncertaintyWeighting", **(loss_weighting or {})})
         self.tracker = None if tracker is None else MODELS.build(tracker)
         self.precision = precision
-        self._fingerprint: str | None = None
+        # In a tuple, so that the copy is no submodule.
+        self._for_video: tuple[RelationTrack, str] | None = None
+
+    def for_inference(self) -> "RelationTrack":
+        """A faster copy with the same outputs. It has no tracker, and cannot be trained."""
+        left_out = {id(each): None for each in (self.tracker, self._for_video)}
+        return fold_norms(deepcopy(self, left_out).eval())
 
     def extract_feat(self, images: Tensor) -> tuple[Levels, Levels]:
         """The detection maps and the ReID maps for ``images`` (B, 3, H, W)."""
@@ -81,14 +90,14 @@ class RelationTrack(BaseMOTModel):
         for images, video in zip(inputs, data_samples, strict=True):
             for image, sample in zip(images, video.video_data_samples, strict=True):
                 # Training changes the weights between one validation and the next.
-                if sample.frame_id == 0:
-                    self._fingerprint = fingerprint(self)
-                glance = Glance(self, image, sample)
+                if sample.frame_id == 0 or self._for_video is None:
+                    self._for_video = (self.for_inference(), fingerprint(self))
+                glance = Glance(self._for_video[0], image, sample)
                 if "pred_instances" not in sample:
                     sample.pred_instances = glance.detect()
                 if self.tracker is not None:
                     sample.pred_track_instances = self.tracker.track(
-                        data_sample=sample, embed=glance.embed, embedder=self._fingerprint, **kwargs
+                        data_sample=sample, embed=glance.embed, embedder=self._for_video[1], **kwargs
                     )
         return data_samples
 
@@ -110,8 +119,12 @@ class Glance:
     @torch.no_grad()
     def detect(self) -> InstanceData:
         """``bboxes`` in source pixels, ``scores``, ``labels`` and unit ``embeddings``."""
-        with computing_in(self.model.precision, self.image.device):
-            (found,) = self.model.detector.bbox_head.predict(self._maps[0], [self.sample], rescale=False)
+        head, maps, precision = self.model.detector.bbox_head, self._maps[0], self.model.precision
+        if not isinstance(head, BaseCenterHead):
+            # A stock head would compute its coordinates in half precision too.
+            maps, precision = tuple(each.float() for each in maps), "fp32"
+        with computing_in(precision, self.image.device):
+            (found,) = head.predict(maps, [self.sample], rescale=False)
         boxes = found.bboxes.float()
         return InstanceData(
             bboxes=boxes / self.scale.repeat(2),

@@ -4,6 +4,7 @@ Shapes: B images, C channels, H x W cells.
 """
 
 from collections.abc import Sequence
+from typing import Any
 
 import torch
 from mmdet.registry import MODELS
@@ -74,6 +75,23 @@ class GCDNeck(BaseModule):
         if len(levels) != len(inputs):
             raise InputError(f"GCDNeck has in_channels for {len(levels)} levels, but got {len(inputs)}")
         return list(zip(levels, inputs, strict=True))
+
+
+@MODELS.register_module(name="WithGCD")
+def with_gcd(neck: dict[str, Any], in_channels: int | Sequence[int], ratio: float = 0.25) -> nn.Module:
+    """Any ``neck`` followed by a ``GCDNeck``.
+
+    A list of the two would rename the first's weights. Here they keep their names, so that a stock
+    detector's checkpoint lacks only ``neck.gcd``.
+    """
+    host = MODELS.build(neck)
+    host.gcd = GCDNeck(in_channels, ratio)
+    host.register_forward_hook(_apply_gcd)
+    return host
+
+
+def _apply_gcd(host: Any, inputs: object, outputs: Sequence[Tensor]) -> Levels:
+    return host.gcd(outputs)
 
 
 def _context_transform(channels: int, ratio: float) -> nn.Sequential:

@@ -15,7 +15,7 @@ from ...errors import InputError
 from ...formats.crops import cut_crops
 from ..checkpoints import fingerprint
 from ..network import Network
-from ..precision import computing_in
+from ..precision import computing_in, has_native_bf16
 
 _CROPS_AT_ONCE = 128
 
@@ -60,7 +60,9 @@ class CropEncoder(BaseModule):
         """BGR ``crops`` (N, height, width, 3) to (N, out_channels)."""
         rgb = crops.flip(3).float()
         images = ((rgb - rgb.new_tensor(self.mean)) / rgb.new_tensor(self.std)).permute(0, 3, 1, 2)
-        with computing_in(self.precision, images.device):
+        # Nothing scales the loss here, so fp16 gradients would vanish.
+        needs_fp32 = self.training and not has_native_bf16(images.device)
+        with computing_in("fp32" if needs_fp32 else self.precision, images.device):
             maps = self.backbone(images)[-1]
         return functional.adaptive_avg_pool2d(maps.float(), self.grid[::-1]).flatten(1)
 

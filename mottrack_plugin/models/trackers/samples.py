@@ -13,7 +13,7 @@ from mmengine.structures import InstanceData
 from ...association.life_cycle import LifeCycle
 from ...association.records import Detections, Tracks, View
 from ...formats.images import read_image
-from ...formats.sequence import DEFAULT_FRAME_RATE
+from ...formats.sequence import read_sequence
 
 
 class SampleTracker(LifeCycle):
@@ -32,12 +32,15 @@ class SampleTracker(LifeCycle):
         in ``data_sample.settled_tracks``, which ``TrackingMetric`` scores.
         """
         if data_sample.frame_id == 0:
-            self.reset(data_sample.get("frame_rate", DEFAULT_FRAME_RATE))
+            # mmdet's datasets state no frame rate, so it comes from the seqinfo.ini above the images.
+            folder = Path(data_sample.get("img_path", "")).parent.parent
+            self.reset(data_sample.get("frame_rate") or read_sequence(folder).frame_rate)
         # The image that mmdet's models may pass along is resized and normalised, so we read the source.
         read = cache(lambda: read_image(Path(data_sample.img_path)))
         size = data_sample.ori_shape[1::-1] if "ori_shape" in data_sample else read().shape[1::-1]
-        settled = [self.update(to_detections(data_sample.pred_instances), View(size, read, embed, embedder))]
-        if data_sample.frame_id + 1 == data_sample.get("video_length"):
+        view = View(size, read, embed, embedder, birth_boxes=data_sample.get("birth_boxes"))
+        settled = [self.update(to_detections(data_sample.pred_instances), view)]
+        if data_sample.frame_id + 1 == data_sample.get("ori_video_length", data_sample.get("video_length")):
             settled += self.flush()
         data_sample.settled_tracks = [tracks for tracks in settled if tracks.frame > 0]
         return _to_instances(self.latest).to(data_sample.pred_instances.bboxes.device)

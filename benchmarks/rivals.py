@@ -1,0 +1,104 @@
+"""Our trackers and the rivals on the same detections: scores, and time for a frame without features."""
+
+import argparse
+import time
+from collections import defaultdict
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+from mmdet.registry import MODELS
+from rival_trackers import add_environment_option, start_rivals, use_environment
+from support import SCORES, add_data_options, chosen_sources, headline, load_clips, print_header, print_row
+from tqdm import tqdm
+
+from mottrack_plugin.apis.replay import Clip, score_tracks
+from mottrack_plugin.association.fusion import Fusion
+from mottrack_plugin.association.gaps import GapFiller
+from mottrack_plugin.association.records import Detections, Tracks
+from mottrack_plugin.config_files import tracker_config
+from mottrack_plugin.formats.mot_text import Rows
+
+FILLED_GAP = 20
+
+
+def race(
+    ours: dict[str, Fusion], clip: Clip, rows: Rows, with_frames: bool, seconds: dict[str, float]
+) -> dict[str, list[Tracks]]:
+    """Every tracker takes each frame in turn. Reading the image is not timed; the camera's motion is."""
+    rivals, outputs = start_rivals(clip.sequence.frame_rate, with_frames), defaultdict(list)
+    for tracker in ours.values():
+        tracker.reset(clip.sequence.frame_rate)
+    for frame, (number, (described, view)) in enumerate(tqdm(clip.frames.items(), mininterval=10), start=1):
+        image, here = view.read_image() if view.read_image else None, rows.at(number)
+        for name, tracker in ours.items():
+            start = time.perf_counter()
+            warp = None if image is None else tracker.camera_motion(image, described)
+            outputs[name].append(tracker.update(described, replace(view, warp=warp)))
+            seconds[name] += time.perf_counter() - start
+        for name, update in rivals.items():
+            raw = Detections(
+                here.boxes.copy(), here.scores.copy(), here.classes - 1, np.zeros((len(here), 0))
+            )
+            start = time.perf_counter()
+            ids, boxes = update(raw, image)
+            seconds[name] += time.perf_counter() - start
+            outputs[name].append(Tracks(frame, ids, boxes, np.ones(len(ids)), np.zeros_like(ids)))
+    return outputs
+
+
+def filled(output: list[Tracks]) -> list[Tracks]:
+    filler = GapFiller(FILLED_GAP)
+    return [*map(filler.push, output), *filler.flush()][-len(output) :]
+
+
+def score(clips: list[Clip], outputs: list[list[Tracks]]) -> dict[str, Any]:
+    pairs = zip(clips, outputs, strict=True)
+    return score_tracks((clip.sequence, dict(zip(clip.frames, each, strict=True))) for clip, each in pairs)
+
+
+def plot(points: dict[str, tuple[float, float]], ours: set[str], path: Path) -> None:
+    figure = Figure(figsize=(7, 3.8), layout="constrained")
+    axes = figure.add_subplot(xscale="log", xlabel="ms for a frame, features aside", ylabel="HOTA, online")
+    for name, point in points.items():
+        axes.scatter(*point, color="tab:red" if name in ours else "tab:grey")
+        axes.annotate(name.strip("`"), point, xytext=(0, 5), textcoords="offset points", ha="center", size=9)
+    axes.margins(0.15)
+    axes.grid(alpha=0.3)
+    figure.savefig(path, dpi=100)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    add_data_options(parser)
+    add_environment_option(parser)
+    parser.add_argument("--plot", type=Path, help="also draw HOTA against time here")
+    args = parser.parse_args()
+    use_environment(args.rivals)
+    sources = chosen_sources(args)
+    with_frames = all(getattr(each.footage, "images", None) for each in sources)
+    names = ["fusion", "motion"] if with_frames else ["motion"]
+    ours = {f"`{name}`": MODELS.build(tracker_config(name)) for name in names}
+    clips, seconds = load_clips(args, names[0]), defaultdict[str, float](float)
+    races = [
+        race(ours, clip, rows, with_frames, seconds)
+        for clip, source in zip(clips, sources, strict=True)
+        if (rows := source.read_detections()) is not None
+    ]
+
+    print_header(*SCORES, f"HOTA, gaps of {FILLED_GAP} filled", "ms", "HOTA by video")
+    points = {}
+    for name, total in seconds.items():
+        outputs = [each[name] for each in races]
+        online, offline = score(clips, outputs), score(clips, [*map(filled, outputs)])
+        points[name] = (1e3 * total / sum(len(each.frames) for each in clips), online["combined"]["HOTA"])
+        by_video = " ".join(f"{each['HOTA']:.1f}" for each in online["sequences"].values())
+        print_row(name, *headline(online), offline["combined"]["HOTA"], points[name][0], by_video)
+    if args.plot:
+        plot(points, set(ours), args.plot)
+
+
+if __name__ == "__main__":
+    main()

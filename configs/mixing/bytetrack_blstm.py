@@ -1,0 +1,5 @@
+# mmdet's ByteTrack recipe with our tracker, which loads its own weights.
+_base_ = ["mmdet::bytetrack/bytetrack_yolox_x_8xb4-80e_crowdhuman-mot17halftrain_test-mot17halfval.py"]
+custom_imports = dict(imports=["mottrack_plugin"])
+
+model = dict(tracker=dict(_delete_=True, type="BilinearLSTMTracker"))

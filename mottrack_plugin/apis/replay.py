@@ -1,0 +1,77 @@
+"""Running trackers on stored detections and features, so that only the association is paid for again."""
+
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from tqdm import tqdm
+
+from ..association.life_cycle import LifeCycle
+from ..association.records import Detections, Tracks, View
+from ..errors import InputError
+from ..evaluation.files import compare_file, count
+from ..evaluation.official import summarize
+from ..formats.images import read_image
+from ..formats.mot_text import writing_results
+from ..formats.sequence import Sequence
+from ..formats.sources import Source
+from .track_files import frames_for
+from .tracker import Tracker
+
+
+@dataclass(frozen=True)
+class Clip:
+    """A sequence's frames by number, as ``LifeCycle.prepare`` left them."""
+
+    sequence: Sequence
+    frames: dict[int, tuple[Detections, View]]
+
+
+def record(tracker: Tracker, source: Source, split: str) -> Clip:
+    sequence = source.footage
+    if not isinstance(sequence, Sequence) or not sequence.has_ground_truth():
+        raise InputError(f"{source.name}: has no ground truth")
+    tracker.frame_rate = sequence.frame_rate
+    tracker.reset()
+    count, frames = frames_for(tracker, source, source.read_detections(), split)
+    recorded = {}
+    for number, image, rows in tqdm(frames, desc=source.name, total=count, unit="frame", mininterval=1):
+        detections, view = tracker.prepare(image, rows)
+        read = None if image is None else partial(read_image, sequence.images[number])
+        recorded[number] = (detections, replace(view, read_image=read, embed=None))
+    if not recorded:
+        raise InputError(f"{source.name}: no frames in split {split!r}")
+    return Clip(sequence, recorded)
+
+
+def replay(tracker: LifeCycle, clips: Iterable[Clip]) -> dict[str, Any]:
+    """The scores as ``mottrack eval`` gives them, and under ``"seconds"`` the time in ``update``."""
+    seconds, outputs = 0.0, []
+    for clip in clips:
+        tracker.reset(clip.sequence.frame_rate)
+        start = time.perf_counter()
+        output = [tracker.update(*frame) for frame in clip.frames.values()] + tracker.flush()
+        seconds += time.perf_counter() - start
+        outputs.append((clip.sequence, dict(zip(clip.frames, output[tracker.delay :], strict=True))))
+    return score_tracks(outputs) | {"seconds": seconds}
+
+
+def score_tracks(outputs: Iterable[tuple[Sequence, dict[int, Tracks]]]) -> dict[str, Any]:
+    """Scores each sequence's tracks by frame number, through a result file like any other."""
+    counts = {}
+    with TemporaryDirectory() as folder:
+        path = Path(folder) / "tracks.txt"
+        for sequence, frames in outputs:
+            has_classes = any(tracks.labels.any() for tracks in frames.values())
+            with writing_results(path) as write:
+                for number, tracks in frames.items():
+                    classes = (
+                        tracks.labels + 1 if has_classes or len(sequence.class_names or ()) > 1 else None
+                    )
+                    write(number, tracks.ids, tracks.boxes, tracks.scores, classes)
+            counts[sequence.name] = count(compare_file(sequence, path, range(min(frames), max(frames) + 1)))
+    return summarize(counts)

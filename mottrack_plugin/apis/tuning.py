@@ -1,0 +1,108 @@
+"""A search over a tracker's settings, judged on footage that the search never sees."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import optuna
+from mmengine.config import Config
+from tqdm import tqdm
+
+from ..errors import InputError, require_range
+from ..formats.atomic import replacing
+from ..formats.finding import video_name
+from ..formats.sources import Source
+from .replay import Clip, record, replay
+from .tracker import Tracker
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """``hota`` gives, for the searched and for the held-out footage, the HOTA before and after."""
+
+    settings: dict[str, Any]
+    hota: dict[str, tuple[float, float]]
+
+    def describe(self) -> list[str]:
+        lines = [
+            f"{part}: HOTA {before:.2f} before, {after:.2f} tuned"
+            for part, (before, after) in self.hota.items()
+        ]
+        before, after = list(self.hota.values())[-1]
+        return lines + ["The tuned settings are no better on the held-out footage."] * (after <= before)
+
+    def write(self, path: Path) -> None:
+        # A config is a program, so no sequence's name may break out of its comment.
+        comments = "".join(f"# {ascii(line)[1:-1]}\n" for line in self.describe())
+        with replacing(path) as partial:
+            partial.write_text(comments + Config({"tracker": self.settings}).pretty_text, encoding="utf-8")
+
+
+def tune(
+    tracker: Tracker,
+    sources: list[Source],
+    split: str = "all",
+    trials: int = 60,
+    held_out: Collection[str] | None = None,
+    seed: int = 0,
+) -> Tuning:
+    """Maximise HOTA, starting from the tracker's own settings."""
+    require_range("trials", trials, 1)
+    kept_back = _held_out_videos([video_name(each.name) for each in sources], held_out)
+    parts = _divide([record(tracker, each, split) for each in sources], kept_back)
+    searched = next(iter(parts.values()))
+    start = tracker.with_settings({})
+
+    def hota(changes: dict[str, float], clips: list[Clip]) -> float:
+        return replay(tracker.with_settings(changes), clips)["combined"]["HOTA"]
+
+    current = {name: float(getattr(start, name)) for name in start.TUNABLE}
+    ranges = {
+        name: (min(low, current[name]), max(high, current[name]))
+        for name, (low, high) in start.TUNABLE.items()
+    }
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    study = optuna.create_study(direction="maximize", sampler=optuna.samplers.TPESampler(seed=seed))
+    study.enqueue_trial(current)
+    for _ in (progress := tqdm(range(trials), desc="tuning", unit="trial")):
+        trial = study.ask()
+        changes = {name: round(trial.suggest_float(name, *limits), 3) for name, limits in ranges.items()}
+        study.tell(trial, hota(changes, searched))
+        progress.set_postfix(best=f"{study.best_value:.2f}")
+    best = {name: round(value, 3) for name, value in study.best_params.items()}
+    return Tuning(
+        tracker.settings | best, {name: (hota({}, each), hota(best, each)) for name, each in parts.items()}
+    )
+
+
+def _held_out_videos(videos: list[str], chosen: Collection[str] | None) -> set[str]:
+    """By default every third video from the last. MOT17's copies of a video stay together."""
+    videos = list(dict.fromkeys(videos))
+    if chosen is None:
+        return set(videos[::-3]) if len(videos) > 1 else set()
+    names = set(map(video_name, chosen))
+    if not names < set(videos):
+        raise InputError(f"--hold-out must name some, but not all, of {', '.join(videos)}")
+    return names
+
+
+def _divide(clips: list[Clip], held_out: set[str]) -> dict[str, list[Clip]]:
+    """The searched footage, then the held-out. A single video gives up its last third."""
+    if held_out:
+        is_held = [video_name(each.sequence.name) in held_out for each in clips]
+        return {
+            "searched": [each for each, held in zip(clips, is_held, strict=True) if not held],
+            f"held out ({', '.join(sorted(held_out))})": [
+                each for each, held in zip(clips, is_held, strict=True) if held
+            ],
+        }
+    frames = [list(each.frames.items()) for each in clips]
+    cut = 2 * len(frames[0]) // 3
+    if not cut:
+        raise InputError(f"{clips[0].sequence.name}: one frame is too little to tune on")
+    parts = {"searched": slice(cut), "held out (the last third)": slice(cut, None)}
+    return {
+        name: [replace(clip, frames=dict(each[part])) for clip, each in zip(clips, frames, strict=True)]
+        for name, part in parts.items()
+    }

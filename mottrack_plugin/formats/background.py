@@ -1,0 +1,35 @@
+"""Reading ahead and writing behind on a second thread, one item at a time, so that memory stays bounded."""
+
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import TypeVar
+
+Item = TypeVar("Item")
+
+
+def read_ahead(items: Iterator[Item]) -> Iterator[Item]:
+    """``items``, none of which may be ``None``, with the next one fetched while this one is used."""
+    with ThreadPoolExecutor(1) as worker:
+        pending = worker.submit(next, items, None)
+        while (item := pending.result()) is not None:
+            pending = worker.submit(next, items, None)
+            yield item
+
+
+@contextmanager
+def writing_behind(write: Callable[[Item], None]) -> Iterator[Callable[[Item], None]]:
+    """Yield a ``write`` that returns at once. Its errors surface at the next call or at the end."""
+    pending: list[Future[None]] = []
+
+    def finish() -> None:
+        while pending:
+            pending.pop().result()
+
+    def start(item: Item) -> None:
+        finish()
+        pending.append(worker.submit(write, item))
+
+    with ThreadPoolExecutor(1) as worker:
+        yield start
+        finish()

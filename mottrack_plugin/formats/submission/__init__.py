@@ -1,0 +1,1 @@
+"""Leaderboard zips: what each must hold, packing one, and checking one."""

@@ -1,0 +1,98 @@
+"""The manual's `bash` and `python` blocks are run. Its other commands, too long for a test, are parsed."""
+
+import json
+import re
+import shlex
+import zipfile
+
+import cv2
+import pytest
+from helpers import REPOSITORY, mottrack, write_cvat_export, write_sequence
+
+from mottrack_plugin.cli import build_parser
+from mottrack_plugin.formats.images import list_images, read_image
+from mottrack_plugin.formats.video import Video, writing_video
+
+PAGES = [REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/*.md"))]
+
+
+def blocks(page, language):
+    fenced = re.findall(r"^```(\w*)\n(.*?)^```", page.read_text(), flags=re.MULTILINE | re.DOTALL)
+    return [text for kind, text in fenced if kind == language]
+
+
+def commands(page, language):
+    lines = (
+        "".join(blocks(page, language)).replace("\\\n", "").replace("python tools/", "mottrack ").splitlines()
+    )
+    words = [shlex.split(line, comments=True) for line in lines if line.startswith("mottrack ")]
+    return [[each[1].removesuffix(".py"), *each[2:]] for each in words]
+
+
+def run_page(name, **replacements):
+    found = commands(REPOSITORY / name, "bash")
+    assert found
+    for command in found:
+        for old, new in replacements.values():
+            command = [word.replace(old, new) for word in command]
+        assert mottrack(*command) == 0, command
+
+
+@pytest.fixture(autouse=True)
+def in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def test_a_two_class_cvat_export_from_inspect_to_report(scenes, tmp_path, capsys):
+    for subset, scene in (("train", "train/scene-0"), ("val", "val/scene-2")):
+        write_cvat_export(tmp_path / "data/own" / subset / f"my {subset} é", scenes / scene, length=3)
+    data = [tmp_path / "data", *(tmp_path / "data").rglob("*")]
+    for path in data:
+        path.chmod(0o555)
+    stamps = [path.stat().st_mtime_ns for path in data]
+    run_page("docs/own-data.md", iterations=("2000", "2"))
+
+    # File modes do not bind root, so look for traces as well.
+    assert [path.stat().st_mtime_ns for path in data] == stamps
+    assert "cat: 12 boxes of 4 identities, dog: 12 boxes of 4 identities" in capsys.readouterr().out
+    assert read_image(tmp_path / "sheet.jpg").shape == (800, 1920, 3)
+    classes = json.loads((tmp_path / "scores.json").read_text())["classes"]
+    assert {name: each["TP"] + each["FN"] for name, each in classes.items()} == {"cat": 12, "dog": 12}
+    assert "my val é: dog" in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
+def test_the_leaderboard_page(tmp_path):
+    for number in range(1, 15):
+        subset = "train" if number in (2, 4, 5, 9, 10, 11, 13) else "test"
+        write_sequence(tmp_path / f"data/MOT17/{subset}/MOT17-{number:02d}-FRCNN", length=1, size=(640, 32))
+    run_page("docs/leaderboards.md")
+    assert len(zipfile.ZipFile(tmp_path / "mot17.zip").namelist()) == 42
+
+
+def test_the_readme_and_the_tracking_page(scenes, tmp_path, capsys):
+    with writing_video(tmp_path / "street.mp4", 15) as write:
+        for path in list_images(scenes / "test/scene-3/img1")[:2]:
+            write(cv2.resize(read_image(path), (1088, 128)))
+    for page in ("README.md", "docs/tracking.md"):
+        run_page(page)
+        capsys.readouterr()
+        for code in blocks(REPOSITORY / page, "python"):
+            exec(code, {})
+            assert [line[:2] for line in capsys.readouterr().out.splitlines() if line[0].isdigit()] == [
+                "1 ",
+                "2 ",
+            ]
+    assert len(list(Video.open(tmp_path / "out/street.mp4"))) == 2
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_other_commands_parse_and_links_lead_somewhere(page):
+    for command in commands(page, ""):
+        if not any("[" in word for word in command):
+            build_parser().parse_args(command)
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        path = page.parent / target if target else page
+        assert path.exists(), target
+        if anchor:
+            titles = re.findall(r"^#+ (.*)", path.read_text(), flags=re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in titles]
