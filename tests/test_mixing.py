@@ -10,6 +10,9 @@ import pytest
 import torch
 from helpers import REPOSITORY, mottrack, run_program, write_coco_video, write_rows
 from mmdet.registry import MODELS
+from mmdet.structures import DetDataSample
+from mmdet.visualization import TrackLocalVisualizer
+from mmengine.structures import InstanceData
 
 from mottrack_plugin.config_files import load_config
 from mottrack_plugin.formats.mot_text import read_results
@@ -145,11 +148,10 @@ del _base_.train_dataloader.dataset.dataset.datasets[1:]
 _base_.train_dataloader.dataset.pipeline[5].scale = (320, 192)
 _base_.test_dataloader.dataset.pipeline[0].transforms[1].scale = (64, 32)
 _base_.test_evaluator.update(outfile_prefix="stock", postprocess_tracklet_cfg=[])
-_base_.default_hooks.visualization.update(draw=True, frame_interval=3, test_out_dir="drawn")
 """
     config, checkpoint = train(data, "bytetrack_blstm", changes)
     make_confident(checkpoint, "conv_cls", "conv_obj")
-    assert "HOTA" in run_test_tracking(data, config, checkpoint) and any(data.glob("tested/*/drawn/*.jpg"))
+    assert "HOTA" in run_test_tracking(data, config, checkpoint)
 
     # The recipe's detector alone, for `mottrack track`.
     cfg = load_config(config)
@@ -175,3 +177,18 @@ _base_.default_hooks.visualization.update(draw=True, frame_interval=3, test_out_
     assert len(set(ours.frames)) == FRAMES
     assert (ours.frames.tolist(), ours.ids.tolist()) == (theirs.frames.tolist(), theirs.ids.tolist())
     np.testing.assert_allclose(ours.boxes, theirs.boxes, atol=0.02)
+
+
+def test_mmdets_visualiser_draws_our_tracks():
+    sample = DetDataSample(
+        metainfo=dict(frame_id=0, frame_rate=30, ori_shape=(90, 90), img_path="unread.jpg")
+    )
+    boxes = torch.tensor([[20.0, 20, 60, 80]])
+    sample.pred_instances = InstanceData(bboxes=boxes, scores=torch.ones(1), labels=torch.zeros(1, dtype=int))
+    sample.pred_track_instances = MODELS.build(dict(type="MotionTracker", compensate_camera=False)).track(
+        sample
+    )
+    visualizer = TrackLocalVisualizer()
+    visualizer.dataset_meta = dict(classes=["pedestrian"])
+    visualizer.add_datasample("frame", np.zeros((90, 90, 3), np.uint8), sample, draw_gt=False)
+    assert visualizer.get_image()[70, [20, 40, 60]].any(axis=1).tolist() == [True, False, True]

@@ -29,7 +29,7 @@ test -f tracked/clip.txt -a -s tracked/clip.mp4
 mottrack config relationtrack_demo --out mine.py
 for config in relationtrack_demo mine.py; do
     mottrack train "$config" --data-root demo/scenes --work-dir "run-$config" --cfg-options \
-        train_cfg.max_iters=2 param_scheduler=None val_dataloader.dataset.max_frames=2 log_level=WARNING
+        train_cfg.max_iters=2 val_dataloader.dataset.max_frames=2 log_level=WARNING
     test -s "run-$config/iter_2.pth"
 done
 echo "The install works."

@@ -1,6 +1,6 @@
 custom_imports = dict(imports=["mottrack_plugin"])
 default_scope = "mmdet"
-runner_type = "TrackingRunner"
+runner_type = "mmdet.TrackingRunner"
 
 default_hooks = dict(
     logger=dict(type="LoggerHook", interval=50),

@@ -8,6 +8,7 @@ from mmdet.registry import RUNNERS
 from mmengine.config import Config
 from mmengine.runner import Runner
 
+from .. import quiet_mmdet  # noqa: F401
 from ..config_files import find_checkpoint, load_config
 from ..errors import InputError
 

@@ -66,6 +66,17 @@ class TrackingRunner(Runner):
             module=model, device_ids=None, broadcast_buffers=False, find_unused_parameters=may_skip_some
         )
 
+    def build_param_scheduler(self, scheduler: Any) -> Any:
+        """A run that is cut short may end before a schedule begins, which mmengine would refuse."""
+        if isinstance(scheduler, list):
+            scheduler = [each for each in scheduler if not isinstance(each, dict) or self._is_reached(each)]
+        return super().build_param_scheduler(scheduler)
+
+    def _is_reached(self, schedule: dict[str, Any]) -> bool:
+        return schedule.get("begin", 0) < (
+            self.max_epochs if schedule.get("by_epoch", True) else self.max_iters
+        )
+
     def build_logger(self, *args: Any, **kwargs: Any) -> MMLogger:
         logger = super().build_logger(*args, **kwargs)
         logger.addFilter(_is_worth_logging)

@@ -26,7 +26,8 @@ def test_tuning_fits_a_timid_detector_and_never_sees_the_held_out_video(tmp_path
     for run, held_out_score in (("first", 0.45), ("second", 0.95)):
         data, config = tmp_path / run, tmp_path / f"{run}.py"
         write_timid_detections(data / "a", 0.45)
-        write_timid_detections(data / "b\nraise 1", held_out_score)
+        write_timid_detections(data / "b", held_out_score)
+        (data / "b").rename(data / "b\nraise 1")
         assert mottrack("tune", data, *source, "--tracker", "motion", "--trials", 20, "--out", config) == 0
         settings.append(load_config(config).tracker)
     assert settings[0] == settings[1]

@@ -60,9 +60,10 @@ def test_a_full_disk_keeps_the_last_checkpoint(scenes, tmp_path):
 
 @pytest.mark.parametrize("options", [[], ["--video"]])
 def test_a_full_disk_keeps_earlier_results(options, tmp_path, capsys):
-    sequence = write_sequence(tmp_path / "a", length=40, detections=STEADY)
+    crowd = [f"{frame},-1,{3 * k},10,2,30,0.9" for frame in range(1, 41) for k in range(20)]
+    sequence = write_sequence(tmp_path / "a", length=40, detections=crowd)
     earlier = write_rows(tmp_path / "out/a.txt", ["mine"])
-    with full_disk(500):
+    with full_disk(10_000):
         status = mottrack("track", sequence, *MOTION, "--out", tmp_path / "out", *options)
     assert status == 2 and "for lack of disk space" in capsys.readouterr().err
     assert list(earlier.parent.iterdir()) == [earlier] and earlier.read_text() == "mine\n"
