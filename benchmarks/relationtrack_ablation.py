@@ -42,8 +42,12 @@ def scores_of(cfg: Config) -> dict[str, float]:
     """Trains and validates, unless an earlier call has left its scores."""
     path = Path(cfg.work_dir) / "scores.json"
     if not path.exists():
-        hub = run_training(cfg, resume=True).message_hub
-        path.write_text(json.dumps({name: hub.get_scalar(f"val/{name}").current() for name in SCORES}))
+        runner = run_training(cfg, resume=True)
+        # A run that was stopped during its validation does not repeat it.
+        if "val/HOTA" not in runner.message_hub.log_scalars:
+            runner.val()
+        scores = {name: float(runner.message_hub.get_scalar(f"val/{name}").current()) for name in SCORES}
+        path.write_text(json.dumps(scores))
     return json.loads(path.read_text())
 
 

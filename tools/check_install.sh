@@ -14,7 +14,7 @@ export PATH="$folder/env/bin:$PATH"
 pip check
 python -c "import mottrack_plugin, sys; assert mottrack_plugin.__file__.startswith(sys.prefix)"
 
-mottrack demo --out demo
+mottrack demo --out demo --iterations 40
 mottrack report demo/scenes/test demo/results --out report.html
 python - <<'PYTHON'
 from itertools import islice

@@ -61,7 +61,7 @@ def replay(tracker: LifeCycle, clips: Iterable[Clip]) -> dict[str, Any]:
 
 
 def score_tracks(outputs: Iterable[tuple[Sequence, dict[int, Tracks]]]) -> dict[str, Any]:
-    """Scores each sequence's tracks by frame number, through a result file like any other."""
+    """Scores each sequence's tracks by frame number, through a file. ``"counts"`` can be pooled anew."""
     counts = {}
     with TemporaryDirectory() as folder:
         path = Path(folder) / "tracks.txt"
@@ -74,4 +74,4 @@ def score_tracks(outputs: Iterable[tuple[Sequence, dict[int, Tracks]]]) -> dict[
                     )
                     write(number, tracks.ids, tracks.boxes, tracks.scores, classes)
             counts[sequence.name] = count(compare_file(sequence, path, range(min(frames), max(frames) + 1)))
-    return summarize(counts)
+    return summarize(counts) | {"counts": counts}

@@ -27,13 +27,15 @@ def greedy(cost: np.ndarray, limit: float) -> Pairs:
     """Take the cheapest pair while it costs less than ``limit``, strike its row and column, and repeat."""
     rows, columns = np.nonzero(cost < limit)
     order = np.argsort(cost[rows, columns], kind="stable")
-    partner: dict[int, int] = {}
-    taken: set[int] = set()
-    for row, column in zip(rows[order].tolist(), columns[order].tolist(), strict=True):
-        if row not in partner and column not in taken:
-            partner[row] = column
-            taken.add(column)
-    return np.array(list(partner), dtype=np.int64), np.array(list(partner.values()), dtype=np.int64)
+    rows, columns = rows[order], columns[order]
+    is_taken, open_pairs = np.zeros(len(rows), dtype=bool), np.arange(len(rows))
+    while len(open_pairs):
+        # Every pair that is the cheapest of both its row and its column would be taken in its turn.
+        row, column = rows[open_pairs], columns[open_pairs]
+        leading = np.intersect1d(*(np.unique(each, return_index=True)[1] for each in (row, column)))
+        is_taken[open_pairs[leading]] = True
+        open_pairs = open_pairs[~np.isin(row, row[leading]) & ~np.isin(column, column[leading])]
+    return rows[is_taken], columns[is_taken]
 
 
 def best_pairs(rows: np.ndarray, columns: np.ndarray, gains: np.ndarray) -> np.ndarray:

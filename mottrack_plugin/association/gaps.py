@@ -6,49 +6,41 @@ import numpy as np
 
 from .records import Tracks
 
-_Entry = tuple[np.ndarray, float, int]  # box, score, label
-
 
 class GapFiller:
     """Holds frames back for ``max_gap`` frames, and fills each gap that closes within that time."""
 
     def __init__(self, max_gap: int) -> None:
         self.max_gap = max_gap
-        self._frames: deque[tuple[int, dict[int, _Entry]]] = deque()
-        self._last_seen: dict[int, tuple[int, _Entry]] = {}
+        self._frames: deque[Tracks] = deque()
+        self._last_seen = Tracks(0)
+        self._last_frames = np.zeros(0, dtype=np.int64)
 
     def push(self, tracks: Tracks) -> Tracks:
         """Take the next frame and return the one from ``max_gap`` frames ago."""
         if self.max_gap == 0:
             return tracks
-        entries = dict(
-            zip(tracks.ids, zip(tracks.boxes, tracks.scores, tracks.labels, strict=True), strict=True)
-        )
-        for track, entry in entries.items():
-            if track in self._last_seen:
-                self._fill(track, tracks.frame, entry)
-            self._last_seen[track] = (tracks.frame, entry)
+        _, now, then = np.intersect1d(tracks.ids, self._last_seen.ids, return_indices=True)
+        self._fill(tracks[now], self._last_seen[then], tracks.frame - self._last_frames[then])
         oldest = tracks.frame - self.max_gap
-        self._last_seen = {track: seen for track, seen in self._last_seen.items() if seen[0] >= oldest}
-        self._frames.append((tracks.frame, entries))
-        return self._release() if len(self._frames) > self.max_gap else Tracks(oldest)
+        may_return = self._last_frames >= oldest
+        may_return[then] = False
+        self._last_seen = tracks.joined(self._last_seen[may_return])
+        self._last_frames = np.append(np.full(len(tracks), tracks.frame), self._last_frames[may_return])
+        self._frames.append(tracks)
+        return _by_id(self._frames.popleft()) if len(self._frames) > self.max_gap else Tracks(oldest)
 
     def flush(self) -> list[Tracks]:
-        self._last_seen.clear()
-        return [self._release() for _ in range(len(self._frames))]
+        self._last_seen, self._last_frames = Tracks(0), self._last_frames[:0]
+        return [_by_id(self._frames.popleft()) for _ in range(len(self._frames))]
 
-    def _fill(self, track: int, frame: int, entry: _Entry) -> None:
-        then, (old_box, old_score, _) = self._last_seen[track]
-        box, score, label = entry
-        for back in range(1, frame - then):
-            filled = box + (old_box - box) * back / (frame - then)
-            self._frames[-back][1][track] = (filled, min(score, old_score), label)
+    def _fill(self, new: Tracks, old: Tracks, distances: np.ndarray) -> None:
+        scores = np.minimum(new.scores, old.scores)
+        for back in range(1, distances.max(initial=0)):
+            boxes = new.boxes + (old.boxes - new.boxes) * back / distances[:, None]
+            filled = Tracks(new.frame - back, new.ids, boxes, scores, new.labels)[distances > back]
+            self._frames[-back] = self._frames[-back].joined(filled)
 
-    def _release(self) -> Tracks:
-        frame, entries = self._frames.popleft()
-        if not entries:
-            return Tracks(frame)
-        ids = sorted(entries)
-        return Tracks(
-            frame, np.array(ids), *map(np.array, zip(*(entries[track] for track in ids), strict=True))
-        )
+
+def _by_id(tracks: Tracks) -> Tracks:
+    return tracks[np.argsort(tracks.ids)]

@@ -78,3 +78,12 @@ class Tracks:
 
     def __len__(self) -> int:
         return len(self.ids)
+
+    def __getitem__(self, index: np.ndarray) -> "Tracks":
+        return Tracks(self.frame, *(column[index] for column in self._columns()))
+
+    def joined(self, other: "Tracks") -> "Tracks":
+        return Tracks(self.frame, *map(np.concatenate, zip(self._columns(), other._columns(), strict=True)))
+
+    def _columns(self) -> tuple[np.ndarray, ...]:
+        return self.ids, self.boxes, self.scores, self.labels

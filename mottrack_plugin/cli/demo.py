@@ -10,10 +10,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--out", type=Path, default=Path("work_dirs/demo"), help="for scenes, logs and results"
     )
+    parser.add_argument("--iterations", type=int, metavar="N", help="train for so long (800)")
 
 
 def run(args: argparse.Namespace) -> None:
     from ..apis.demo import run_demo
 
-    summary, video = run_demo(args.out)
+    summary, video = run_demo(args.out, args.iterations)
     print(f"\nScores on unseen synthetic scenes:\n{format_scores(summary)}\n\nOverlay video: {video}")

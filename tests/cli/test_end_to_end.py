@@ -5,9 +5,12 @@ from pathlib import Path
 
 import pytest
 import torch
+from helpers import mottrack
 
 import mottrack_plugin
+from mottrack_plugin.apis.running import prepare_config, run_test
 from mottrack_plugin.cli import main
+from mottrack_plugin.config_files import STARTER_MODEL
 from mottrack_plugin.evaluation.files import score_folder
 from mottrack_plugin.formats.video import Video
 
@@ -33,15 +36,19 @@ def test_starter_weights_are_small_fp16_tensors():
 
 
 @pytest.mark.parametrize(
-    ("copy", "options", "floor"),
-    [
-        ("FRCNN", ["--tracker", "relationtrack"], 49),
-        ("SDP", ["--tracker", "blstm", "--detections", "public"], 53.5),
-        ("SDP", ["--tracker", "blstm-mht", "--detections", "public"], 53),
-    ],
+    ("tracker", "floor"), [("fusion", 57.7), ("motion", 52), ("blstm", 53.5), ("blstm-mht", 53)]
 )
-def test_starter_weights_on_mot17_09(copy, options, floor, real_data, tmp_path):
-    sequence, split = str(real_data / f"MOT17/train/MOT17-09-{copy}"), ["--split", "val-half"]
-    assert main(["track", sequence, "--out", str(tmp_path), *split, *options]) == 0
-    assert main(["eval", sequence, str(tmp_path), *split, "--json", str(tmp_path / "scores.json")]) == 0
+def test_trackers_on_mot17_09s_public_detections(tracker, floor, real_data, tmp_path):
+    sequence, split = real_data / "MOT17/train/MOT17-09-SDP", ["--split", "val-half"]
+    assert (
+        mottrack("track", sequence, "--out", tmp_path, *split, "--tracker", tracker, "--detections", "public")
+        == 0
+    )
+    assert mottrack("eval", sequence, tmp_path, *split, "--json", tmp_path / "scores.json") == 0
     assert json.loads((tmp_path / "scores.json").read_text())["combined"]["HOTA"] >= floor
+
+
+def test_the_starter_detector_on_mot17_09(real_data, tmp_path):
+    options = {"test_dataloader.dataset.videos": ["MOT17-09"], "test_dataloader.dataset.max_frames": 80}
+    cfg = prepare_config(STARTER_MODEL, tmp_path, real_data / "MOT17", options)
+    assert run_test(cfg, Path(STARTER_MODEL))["HOTA"] >= 99

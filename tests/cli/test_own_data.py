@@ -49,8 +49,8 @@ def test_two_classes_are_learnt_tracked_and_scored_from_coco_video(scenes, tiny_
     export = write_cvat_export(tmp_path / "train/pets", scenes / "train/scene-0")
     labels = write_coco_video(tmp_path / "annotations/train.json", export, ("cat", "dog"))
     options = {"load_from": str(tiny_checkpoint), "train_dataloader.dataset.subset": "annotations/train.json"}
-    train_tiny(tmp_path, tmp_path / "run", 150, options)
-    model = ["relationtrack_demo", tmp_path / "run/iter_150.pth"]
+    train_tiny(tmp_path, tmp_path / "run", 400, options)
+    model = ["relationtrack_demo", tmp_path / "run/iter_400.pth"]
     assert (
         mottrack("track", labels, "--out", tmp_path / "a", "--model", model[0], "--checkpoint", model[1]) == 0
     )
@@ -64,7 +64,7 @@ def test_two_classes_are_learnt_tracked_and_scored_from_coco_video(scenes, tiny_
     summary = score_folder(labels, tmp_path / "a")
     assert summary == score_folder(export, tmp_path / "a")
     assert list(summary["classes"]) == ["cat", "dog"]
-    assert all(each["Recall"] > 30 and each["Precision"] > 60 for each in summary["classes"].values())
+    assert all(each["Recall"] > 60 and each["Precision"] > 75 for each in summary["classes"].values())
 
 
 @pytest.mark.parametrize(

@@ -44,4 +44,4 @@ class Branch(nn.Module):
 
     def _finish(self, hidden: Tensor) -> Tensor:
         with torch.autocast(hidden.device.type, enabled=False):
-            return functional.linear(hidden.relu().float(), self.output.weight.flatten(1), self.output.bias)
+            return functional.linear(hidden.relu_().float(), self.output.weight.flatten(1), self.output.bias)
