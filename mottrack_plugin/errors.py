@@ -15,7 +15,8 @@ def require_range(name: str, value: Number, low: float, high: float = math.inf) 
     """Return ``value``, or refuse it if it is outside ``low..high``, ends included."""
     if isinstance(value, str) or not (math.isfinite(value) and low <= value <= high):
         allowed = f"at least {low}" if high == math.inf else f"between {low} and {high}"
-        raise InputError(f"{name} is {value!r}; it must be {allowed}")
+        kind = "a number, " if isinstance(value, str) else ""
+        raise InputError(f"{name} is {value!r}; it must be {kind}{allowed}")
     return value
 
 

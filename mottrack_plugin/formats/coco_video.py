@@ -81,7 +81,9 @@ def read_coco_videos(path: Path) -> list[CocoVideo]:
 
 
 def _parse(path: Path, content: dict[str, Any]) -> list[CocoVideo]:
-    categories = dict(sorted((each["id"], str(each["name"])) for each in content["categories"]))
+    categories = dict(sorted((each["id"], each["name"].strip()) for each in content["categories"]))
+    if not all(categories.values()) or len(set(categories.values())) < len(content["categories"]):
+        raise InputError(f"{path}: each category needs an id and a name of its own")
     class_of = {category: number for number, category in enumerate(categories, start=1)}
     own_classes = None if _MOT_CLASSES.items() <= categories.items() else tuple(categories.values())
     videos = {each["id"]: each for each in content["videos"]}

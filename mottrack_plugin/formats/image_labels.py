@@ -34,6 +34,8 @@ def read_crowdhuman(path: Path, image_folder: Path) -> Iterator[LabelledImage]:
         except (ValueError, KeyError, TypeError) as error:
             cause = f"{type(error).__name__}: {error}"
             raise InputError(f"{path}, line {number}: not a CrowdHuman record ({cause})") from error
+        if not np.isfinite(boxes).all():
+            raise InputError(f"{path}, line {number}: an fbox has a value that is no finite number")
         boxes[:, 2:] += boxes[:, :2]
         labels = np.zeros(len(boxes), dtype=np.int64)
         yield LabelledImage(image, boxes, labels, labels - 1, np.array(ignored, dtype=bool))

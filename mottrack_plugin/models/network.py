@@ -13,7 +13,7 @@ from mmengine.device import get_device
 from mmengine.registry import DefaultScope
 
 from ..association.records import Detections, View
-from ..config_files import starter_weights
+from ..config_files import find_checkpoint, starter_weights
 from ..errors import InputError
 from .checkpoints import fingerprint, load_weights, read_checkpoint
 from .mot.relationtrack import Glance, RelationTrack
@@ -26,7 +26,7 @@ class Network:
     def __init__(
         self, cfg: Config, checkpoint: str | Path | None, device: str | None, precision: str | None
     ) -> None:
-        where, path = usable_device(device), Path(checkpoint or starter_weights(cfg))
+        where, path = usable_device(device), find_checkpoint(checkpoint or starter_weights(cfg))
         with DefaultScope.overwrite_default_scope("mmdet"):
             self.model = MODELS.build({key: value for key, value in cfg.model.items() if key != "tracker"})
             if not isinstance(self.model, RelationTrack | BaseDetector):

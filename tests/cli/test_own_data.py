@@ -72,6 +72,7 @@ def test_two_classes_are_learnt_tracked_and_scored_from_coco_video(scenes, tiny_
     [
         (lambda content: content.pop("videos"), "lacks the key or id 'videos'"),
         (lambda content: content["images"][0].update(frame_id=10**9), "frame_id is 1000000000"),
+        (lambda content: content["categories"].append(dict(id=2, name="pedestrian")), "a name of its own"),
         (lambda content: content["images"][0].update(frame_id=1), "repeats"),
         (lambda content: content["annotations"][0].update(bbox=[1, 2]), "not a COCO-video file"),
         (

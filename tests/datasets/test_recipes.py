@@ -127,6 +127,12 @@ def test_mix(tmp_path):
     ("recipe", "file", "row", "cause"),
     [
         ("crowdhuman", "annotation_val.odgt", '{"ID": "x"}', r"val\.odgt, line 1: not a CrowdHuman record"),
+        (
+            "crowdhuman",
+            "annotation_val.odgt",
+            '{"ID": "x", "gtboxes": [{"tag": "person", "fbox": [null, 1, 2, 3]}]}',
+            "line 1: an fbox has a value that is no finite number",
+        ),
         ("mix", "eth.train", "images/eth/images/2.jpg", r"eth\.train, line 1: .* is no file"),
         ("mix", "images/eth/labels_with_ids/1.txt", "0 1 16 24 16 24", r"1\.txt, line 1: the height is 24"),
     ],
