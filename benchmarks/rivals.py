@@ -18,6 +18,7 @@ from mottrack_plugin.apis.replay import Clip, score_tracks
 from mottrack_plugin.association.fusion import Fusion
 from mottrack_plugin.association.gaps import GapFiller
 from mottrack_plugin.association.records import Detections, Tracks
+from mottrack_plugin.association.scores import ScoreScaler
 from mottrack_plugin.config_files import tracker_config
 from mottrack_plugin.formats.mot_text import Rows
 
@@ -29,6 +30,7 @@ def race(
 ) -> dict[str, list[Tracks]]:
     """Every tracker takes each frame in turn. Reading the image is not timed; the camera's motion is."""
     rivals, outputs = start_rivals(clip.sequence.frame_rate, with_frames), defaultdict(list)
+    scale_scores = ScoreScaler()
     for tracker in ours.values():
         tracker.reset(clip.sequence.frame_rate)
     for frame, (number, (described, view)) in enumerate(tqdm(clip.frames.items(), mininterval=10), start=1):
@@ -38,10 +40,10 @@ def race(
             warp = None if image is None else tracker.camera_motion(image, described)
             outputs[name].append(tracker.update(described, replace(view, warp=warp)))
             seconds[name] += time.perf_counter() - start
+        # Some rivals refuse scores outside 0..1, so all get ours.
+        scores = scale_scores(here.scores)
         for name, update in rivals.items():
-            raw = Detections(
-                here.boxes.copy(), here.scores.copy(), here.classes - 1, np.zeros((len(here), 0))
-            )
+            raw = Detections(here.boxes.copy(), scores.copy(), here.classes - 1, np.zeros((len(here), 0)))
             start = time.perf_counter()
             ids, boxes = update(raw, image)
             seconds[name] += time.perf_counter() - start

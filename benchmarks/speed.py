@@ -1,7 +1,6 @@
 """Speed and memory, each as a ratio between runs that take turns. Run it on an idle machine."""
 
 import argparse
-import os
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
@@ -34,6 +33,10 @@ from mottrack_plugin.models.precision import computing_in
 
 Row = tuple[str, float, float]  # what is compared, the measured value, and what it is divided by
 INPUT_SIZE, PEOPLE, FRAMES_IN_TURN = (1088, 608), 50, 4
+# Linux's own figure, since getrusage would report the parent's peak too.
+_REPORT_PEAK = (
+    "from mottrack_plugin.cli import main; assert not main(); print(open('/proc/self/status').read())"
+)
 
 
 def bare_trunk(name: str, device: torch.device, precision: str, repeats: int = 1) -> Callable[[], object]:
@@ -152,18 +155,17 @@ def memory(args: argparse.Namespace, folder: Path) -> Iterator[Row]:
             for image in islice(Video.open(args.video), length):
                 write(image)
         command = [
-            Path(sys.executable).with_name("mottrack"),
+            sys.executable,
+            "-c",
+            _REPORT_PEAK,
             "track",
-            clip,
+            str(clip),
             "--out",
-            folder / "out",
+            str(folder / "out"),
             "--video",
         ]
-        process = subprocess.Popen([*map(str, command)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-        _, status, usage = os.wait4(process.pid, 0)
-        if status:
-            raise RuntimeError(f"tracking {clip} failed")
-        return usage.ru_maxrss / 1024
+        printed = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+        return int(printed.partition("VmHWM:")[2].split()[0]) / 1024
 
     yield (
         f"Peak memory on {10 * args.short} / on {args.short} frames, MiB",

@@ -35,16 +35,20 @@ def pair_cues(
     overlap = pairwise_iou(predicted, boxes)
     crowding = pairwise_iou(boxes, boxes)
     np.fill_diagonal(crowding, 0)
-    sizes = np.maximum(box_sizes(predicted), 1e-3)
-    distance = np.abs(box_centers(boxes)[columns] - box_centers(predicted)[rows]) / sizes[rows]
+    sizes, places = np.maximum(box_sizes(predicted), 1e-3), rows * len(boxes) + columns
+    # Rows of single precision, since a crowd has tens of thousands of pairs.
+    of_tracks = np.vstack([box_centers(predicted).T, np.log(sizes).T, ((4, 10) / sizes).T], dtype=np.float32)
+    of_boxes = np.vstack([box_centers(boxes).T, np.log(box_sizes(boxes)).T], dtype=np.float32)
+    of_tracks = of_tracks.take(rows, axis=1)
+    differences = np.abs(of_boxes.take(columns, axis=1) - of_tracks[:4])
     cues = [
-        2 * overlap[rows, columns],
-        2 * pairwise_iou(table.boxes, boxes)[rows, columns],
-        np.log1p(distance * (4, 10)),
-        4 * np.minimum(np.abs(np.log(box_sizes(boxes))[columns] - np.log(sizes)[rows]), 1),
-        np.log(np.maximum(table.misses * TICKS_PER_SECOND / frame_rate, 1))[rows] / 2,
-        np.log(table.hits.clip(1, _SETTLED_HITS))[rows] / 2,
-        2 * overlap.max(axis=1, initial=0)[rows],
-        2 * crowding.max(axis=1, initial=0)[columns],
+        2 * overlap.take(places),
+        2 * pairwise_iou(table.boxes, boxes).take(places),
+        np.log(1 + differences[:2] * of_tracks[4:]),
+        4 * np.minimum(differences[2:], 1),
+        (np.log(np.maximum(table.misses * TICKS_PER_SECOND / frame_rate, 1)) / 2).take(rows),
+        (np.log(table.hits.clip(1, _SETTLED_HITS)) / 2).take(rows),
+        (2 * overlap.max(axis=1, initial=0)).take(rows),
+        (2 * crowding.max(axis=1, initial=0)).take(columns),
     ]
-    return np.column_stack(cues), overlap
+    return np.vstack(cues, dtype=np.float32).T, overlap

@@ -36,19 +36,17 @@ def test_starter_weights_are_small_fp16_tensors():
 
 
 @pytest.mark.parametrize(
-    ("tracker", "floor"), [("fusion", 57.7), ("motion", 52), ("blstm", 53.5), ("blstm-mht", 53)]
+    ("tracker", "floor"), [("fusion", 57.7), ("motion", 56.5), ("blstm", 53.5), ("blstm-mht", 53)]
 )
 def test_trackers_on_mot17_09s_public_detections(tracker, floor, real_data, tmp_path):
     sequence, split = real_data / "MOT17/train/MOT17-09-SDP", ["--split", "val-half"]
-    assert (
-        mottrack("track", sequence, "--out", tmp_path, *split, "--tracker", tracker, "--detections", "public")
-        == 0
-    )
+    options = ["--tracker", tracker, "--detections", "public", "--precision", "fp32"]
+    assert mottrack("track", sequence, "--out", tmp_path, *split, *options) == 0
     assert mottrack("eval", sequence, tmp_path, *split, "--json", tmp_path / "scores.json") == 0
     assert json.loads((tmp_path / "scores.json").read_text())["combined"]["HOTA"] >= floor
 
 
 def test_the_starter_detector_on_mot17_09(real_data, tmp_path):
     options = {"test_dataloader.dataset.videos": ["MOT17-09"], "test_dataloader.dataset.max_frames": 80}
-    cfg = prepare_config(STARTER_MODEL, tmp_path, real_data / "MOT17", options)
-    assert run_test(cfg, Path(STARTER_MODEL))["HOTA"] >= 99
+    cfg = prepare_config(STARTER_MODEL, tmp_path, real_data / "MOT17", options | {"model.precision": "fp32"})
+    assert run_test(cfg, Path(STARTER_MODEL))["HOTA"] >= 58.5

@@ -9,6 +9,8 @@ from torch.nn import functional
 
 from .sampling import neighborhoods, read_cells
 
+_BAND = 16
+
 
 class Branch(nn.Module):
     """A k x k convolution, ReLU and a 1 x 1 convolution.
@@ -33,7 +35,17 @@ class Branch(nn.Module):
 
     def forward(self, features: Tensor) -> Tensor:
         """(B, C, H, W) to (B, out_channels, H, W)."""
-        return self._finish(self.hidden(features).permute(0, 2, 3, 1)).permute(0, 3, 1, 2)
+        if torch.is_grad_enabled() or features.is_cuda or torch.onnx.is_in_onnx_export():
+            return self._finish(self.hidden(features).permute(0, 2, 3, 1)).permute(0, 3, 1, 2)
+        # In bands of rows, the wide hidden map stays in the CPU's cache.
+        reach = self.kernel_size // 2
+        padded = functional.pad(features, (0, 0, reach, reach))
+        convolve = partial(
+            functional.conv2d, weight=self.hidden.weight, bias=self.hidden.bias, padding=(0, reach)
+        )
+        bands = (padded[:, :, top : top + _BAND + 2 * reach] for top in range(0, features.shape[2], _BAND))
+        outputs = [self._finish(convolve(band).permute(0, 2, 3, 1)) for band in bands]
+        return torch.cat(outputs, dim=1).permute(0, 3, 1, 2)
 
     def at(self, features: Tensor, cells: Tensor, read: Callable[[Tensor], Tensor] | None = None) -> Tensor:
         """``forward`` at N cells only: (N, out_channels). ``read`` may compute the input there on demand."""

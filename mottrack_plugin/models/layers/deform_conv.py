@@ -52,11 +52,11 @@ class DeformConv(nn.Conv2d):
         chunk = height * width if torch.is_grad_enabled() else _SAMPLES_PER_CHUNK // (_TAPS * channels)
         if torch.is_grad_enabled():
             table = table.float()
-        outputs = []
-        for part in zip(y.split(chunk), x.split(chunk), as_rows(masks).sigmoid().split(chunk), strict=True):
-            indices, weights = _corners(*part, row_length=width + 3)
-            samples = weighted_rows(table, indices, weights.to(table.dtype))
-            outputs.append(functional.linear(samples.flatten(1), weight, self.bias))
+        indices, weights = _corners(y, x, as_rows(masks).sigmoid(), row_length=width + 3)
+        outputs = [
+            functional.linear(weighted_rows(table, *part).flatten(1), weight, self.bias)
+            for part in zip(indices.split(chunk), weights.to(table.dtype).split(chunk), strict=True)
+        ]
         return torch.cat(outputs).reshape(1, height, width, -1)
 
 

@@ -25,7 +25,7 @@ class _Merge(nn.Module):
             self.up.weight.copy_(torch.outer(tent, tent))
 
     def forward(self, deep: Tensor, shallow: Tensor) -> Tensor:
-        return self.node(self.up(self.project(deep)) + shallow)
+        return self.node(self.up(self.project(deep)).add_(shallow))
 
 
 @MODELS.register_module()
