@@ -63,11 +63,13 @@ def score(clips: list[Clip], outputs: list[list[Tracks]]) -> dict[str, Any]:
 
 def plot(points: dict[str, tuple[float, float]], ours: set[str], path: Path) -> None:
     figure = Figure(figsize=(7, 3.8), layout="constrained")
-    axes = figure.add_subplot(xscale="log", xlabel="ms for a frame, features aside", ylabel="HOTA, online")
-    for name, point in points.items():
-        axes.scatter(*point, color="tab:red" if name in ours else "tab:grey")
-        axes.annotate(name.strip("`"), point, xytext=(0, 5), textcoords="offset points", ha="center", size=9)
-    axes.margins(0.15)
+    axes = figure.add_subplot(xlabel="ms for a frame, features aside", ylabel="HOTA, online")
+    for name, point in sorted(points.items(), key=lambda each: -each[1][1]):
+        axes.scatter(
+            *point, s=140 if name in ours else 50, marker="*" if name in ours else "o", label=name.strip("`")
+        )
+    figure.legend(loc="outside right upper")
+    axes.set_xlim(left=0)
     axes.grid(alpha=0.3)
     figure.savefig(path, dpi=100)
 

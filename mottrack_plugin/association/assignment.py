@@ -32,7 +32,9 @@ def greedy(cost: np.ndarray, limit: float) -> Pairs:
     while len(open_pairs):
         # Every pair that is the cheapest of both its row and its column would be taken in its turn.
         row, column = rows[open_pairs], columns[open_pairs]
-        leading = np.intersect1d(*(np.unique(each, return_index=True)[1] for each in (row, column)))
+        leading = np.intersect1d(
+            np.unique(row, return_index=True)[1], np.unique(column, return_index=True)[1]
+        )
         is_taken[open_pairs[leading]] = True
         open_pairs = open_pairs[~np.isin(row, row[leading]) & ~np.isin(column, column[leading])]
     return rows[is_taken], columns[is_taken]
