@@ -25,6 +25,9 @@ train_cfg = dict(_delete_=True, type="IterBasedTrainLoop", max_iters=2, val_inte
 param_scheduler = val_cfg = val_dataloader = val_evaluator = None
 default_hooks = dict(checkpoint=dict(by_epoch=False, interval=2, save_best=None), logger=dict(interval=1))
 log_processor = dict(by_epoch=False)
+randomness = dict(seed=0)
+# Without their warm-up, the stock learning rates diverge.
+optim_wrapper = dict(optimizer=dict(lr=1e-6))
 _base_.train_dataloader.update(batch_size=2, num_workers=0, persistent_workers=False, pin_memory=False)
 _base_.test_dataloader.update(num_workers=0, persistent_workers=False, pin_memory=False)
 """
@@ -129,7 +132,6 @@ _base_.test_evaluator.out_dir = "joint"
 def test_mmdets_bytetracker_behind_relationtrack(data):
     changes = """
 load_from = "relationtrack_r18_mot17"
-optim_wrapper = dict(optimizer=dict(lr=1e-6))
 """
     log = run_test_tracking(data, *train(data, "relationtrack_bytetracker", changes))
     assert float(log.rpartition("HOTA: ")[2].split()[0]) > 50
