@@ -10,7 +10,7 @@ from tqdm import tqdm
 
 from ..association.boxes import box_sizes
 from ..errors import InputError
-from ..formats.finding import find_sequences, is_sequence, one_copy_each, shared_class_names
+from ..formats.finding import find_sequences, holds_sequences, is_sequence, one_copy_each, shared_class_names
 from ..formats.images import read_image
 from ..formats.mot_text import MAX_FRAMES, Rows, read_detections
 from ..formats.sequence import PEDESTRIAN, Sequence
@@ -31,8 +31,8 @@ class Inspection:
 
 def inspect_data(data: Path) -> Inspection:
     """``data`` is a sequence, a folder of them, a folder of such subsets, or a COCO-video file."""
-    subsets = [each for each in sorted(data.glob("[!.]*/")) if any(map(is_sequence, each.glob("[!.]*")))]
-    folders = [data] if is_sequence(data) or any(map(is_sequence, data.glob("[!.]*"))) else subsets or [data]
+    subsets = sorted(filter(holds_sequences, data.glob("[!.]*/")))
+    folders = [data] if is_sequence(data) or holds_sequences(data) else subsets or [data]
     sequences = [each for folder in folders for each in one_copy_each(find_sequences(folder))]
     found, sound = Inspection(), []
     for sequence in tqdm(sequences, desc="inspecting", unit="sequence", delay=2):

@@ -13,10 +13,9 @@ from tqdm import tqdm
 from ..association.life_cycle import LifeCycle
 from ..association.records import Detections, Tracks, View
 from ..errors import InputError
-from ..evaluation.files import compare_file, count
+from ..evaluation.files import compare_file, count, write_tracks
 from ..evaluation.official import summarize
 from ..formats.images import read_image
-from ..formats.mot_text import writing_results
 from ..formats.sequence import Sequence
 from ..formats.sources import Source
 from .track_files import frames_for
@@ -66,12 +65,6 @@ def score_tracks(outputs: Iterable[tuple[Sequence, dict[int, Tracks]]]) -> dict[
     with TemporaryDirectory() as folder:
         path = Path(folder) / "tracks.txt"
         for sequence, frames in outputs:
-            has_classes = any(tracks.labels.any() for tracks in frames.values())
-            with writing_results(path) as write:
-                for number, tracks in frames.items():
-                    classes = (
-                        tracks.labels + 1 if has_classes or len(sequence.class_names or ()) > 1 else None
-                    )
-                    write(number, tracks.ids, tracks.boxes, tracks.scores, classes)
+            write_tracks(path, sequence, frames)
             counts[sequence.name] = count(compare_file(sequence, path, range(min(frames), max(frames) + 1)))
     return summarize(counts) | {"counts": counts}

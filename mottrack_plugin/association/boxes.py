@@ -20,7 +20,7 @@ def pairwise_iou(first: np.ndarray, second: np.ndarray) -> np.ndarray:
             first[:, low, None], second[:, low]
         )
         overlap *= np.maximum(extent, 0)
-    union = box_sizes(first).prod(axis=1)[:, None] + box_sizes(second).prod(axis=1) - overlap
+    union = box_areas(first)[:, None] + box_areas(second) - overlap
     return np.divide(overlap, union, out=np.zeros_like(overlap), where=overlap > 0)
 
 

@@ -11,8 +11,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from ..config_files import find_checkpoint, load_config
+    from ..config_files import load_config
     from ..models.onnx_network import export_onnx
 
-    export_onnx(load_config(args.config), find_checkpoint(args.checkpoint), args.out)
+    export_onnx(load_config(args.config), args.checkpoint, args.out)
     print(args.out)

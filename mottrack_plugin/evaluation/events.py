@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import motmetrics
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
+from ..association.assignment import hungarian
 from ..association.boxes import pairwise_iou
 from .official import Comparison
 
@@ -71,15 +71,14 @@ def _events(comparison: Comparison) -> list[tuple[int, str, int, int]]:
         if distances.size:
             previous = np.array([partner.get(each, MISSED) for each in identities.tolist()])
             gains = np.where(iou >= _MATCH_IOU, iou + _CONTINUITY_BONUS * (previous[:, None] == tracks), 0)
-            rows, columns = linear_sum_assignment(-gains)
-            rows, columns = (each[gains[rows, columns] > 0] for each in (rows, columns))
+            rows, columns = hungarian(-gains, 0)
             distances[rows, columns] = 1 - iou[rows, columns]
             partner = dict(zip(identities[rows].tolist(), tracks[columns].tolist(), strict=True))
         accumulator.update(identities, tracks, distances, frameid=frame)
     events = accumulator.events.reset_index()
     events = events[events.Type.isin(["MATCH", "SWITCH", "MISS"])].fillna({"HId": MISSED})
-    columns = (events.FrameId, events.Type, events.OId.astype(np.int64), events.HId.astype(np.int64))
-    return list(zip(*(each.tolist() for each in columns), strict=True))
+    fields = (events.FrameId, events.Type, events.OId.astype(np.int64), events.HId.astype(np.int64))
+    return list(zip(*(each.tolist() for each in fields), strict=True))
 
 
 def _sighting(comparison: Comparison, identity: int, frame: int, track: int) -> Sighting:

@@ -8,9 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from ..association.records import Tracks
 from ..errors import InputError, require_choice
 from ..formats.finding import find_sequences, one_copy_each, video_name
-from ..formats.mot_text import MAX_FRAMES, Rows, read_results
+from ..formats.mot_text import MAX_FRAMES, Rows, read_results, writing_results
 from ..formats.sequence import BENCHMARKS, Sequence, split_frames
 from .official import Comparison, Counts, compare, summarize
 
@@ -32,6 +33,14 @@ def find_results(truth: Path, results: Path) -> tuple[dict[Sequence, Path], list
     files = _pair_files(sequences, results)
     scored = {video_name(each.name) for each in files}
     return files, [each.name for each in one_copy_each(sequences) if video_name(each.name) not in scored]
+
+
+def write_tracks(path: Path, sequence: Sequence, frames: Mapping[int, Tracks]) -> None:
+    """Tracks by frame number as a result file, with classes if the sequence or the tracks have several."""
+    has_classes = len(sequence.class_names or ()) > 1 or any(each.labels.any() for each in frames.values())
+    with writing_results(path) as write:
+        for number, tracks in frames.items():
+            write(number, tracks.ids, tracks.boxes, tracks.scores, tracks.labels + 1 if has_classes else None)
 
 
 def count(classes: Mapping[str, Comparison]) -> dict[str, Counts]:

@@ -12,9 +12,8 @@ from mmengine.logging import print_log
 
 from ..association.records import Tracks
 from ..formats.finding import find_sequences
-from ..formats.mot_text import writing_results
 from ..models.trackers.samples import settled_tracks
-from .files import compare_file, count
+from .files import compare_file, count, write_tracks
 from .official import summarize
 from .table import format_scores
 
@@ -67,11 +66,7 @@ class TrackingMetric(BaseMetric):
             for key, (numbers, tracked) in sorted(videos.items()):
                 sequence = sequences[key]
                 path = Path(self.out_dir or scratch) / f"{sequence.name}.txt"
-                has_classes = len(sequence.class_names or ()) > 1 or any(t.labels.any() for t in tracked)
-                with writing_results(path) as write:
-                    for each in tracked:
-                        classes = each.labels + 1 if has_classes else None
-                        write(numbers[each.frame - 1], each.ids, each.boxes, each.scores, classes)
+                write_tracks(path, sequence, {numbers[each.frame - 1]: each for each in tracked})
                 if sequence.has_ground_truth():
                     frames = range(numbers[0], numbers[-1] + 1)
                     counts[sequence.name] = count(compare_file(sequence, path, frames, self.benchmark))

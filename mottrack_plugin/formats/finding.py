@@ -15,6 +15,10 @@ def is_sequence(folder: Path) -> bool:
     return any((folder / part).exists() for part in ("seqinfo.ini", "img1", "gt/gt.txt", "det/det.txt"))
 
 
+def holds_sequences(folder: Path) -> bool:
+    return any(map(is_sequence, folder.glob("[!.]*")))
+
+
 def find_sequences(root: Path) -> list[Sequence]:
     """The sequence at ``root``, or those directly inside it, or the videos of a COCO-video file."""
     if root.suffix.lower() == ".json" and root.is_file():

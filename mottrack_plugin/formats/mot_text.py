@@ -146,10 +146,10 @@ def _require_ids(table: NumberTable, lowest: int) -> None:
     frames, ids = table.values[:, 0], table.values[:, 1]
     valid = (ids == np.round(ids)) & (ids >= lowest) & (ids < _MAX_ID)
     table.refuse(~valid, 1, f"id {{}} is not a whole number from {lowest} to 2^53")
-    table.refuse(is_repeated(frames, ids) & (ids >= 0), 1, "id {} appears a second time in its frame")
+    table.refuse(_is_repeated(frames, ids) & (ids >= 0), 1, "id {} appears a second time in its frame")
 
 
-def is_repeated(frames: np.ndarray, ids: np.ndarray) -> np.ndarray:
+def _is_repeated(frames: np.ndarray, ids: np.ndarray) -> np.ndarray:
     """Which rows have the frame and id of an earlier one."""
     order = np.lexsort((ids, frames))
     repeated = np.zeros(len(ids), dtype=bool)

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import InputError
-from .finding import find_sequences, is_sequence, one_copy_each, video_name
+from .finding import find_sequences, holds_sequences, is_sequence, one_copy_each, video_name
 from .images import list_images, read_image
 from .mot_text import MAX_FRAMES, Rows, read_detections
 from .sequence import Sequence, split_frames
@@ -83,12 +83,7 @@ def find_sources(
 
 
 def _find_footage(folder: Path) -> list[Sequence]:
-    if (
-        folder.is_file()
-        or is_sequence(folder)
-        or any(map(is_sequence, folder.glob("[!.]*")))
-        or not list_images(folder)
-    ):
+    if folder.is_file() or is_sequence(folder) or holds_sequences(folder) or not list_images(folder):
         return find_sequences(folder)
     return [Sequence(folder, folder)]
 

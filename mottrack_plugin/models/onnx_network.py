@@ -48,7 +48,7 @@ def is_onnx(path: str | Path | None) -> bool:
     return path is not None and Path(path).suffix.lower() == ".onnx"
 
 
-def export_onnx(cfg: Config, checkpoint: Path, out: Path) -> None:
+def export_onnx(cfg: Config, checkpoint: str | Path, out: Path) -> None:
     if not is_onnx(out):
         raise InputError(f"{out}: the export's name must end in .onnx")
     network = Network(cfg, checkpoint, "cpu", "fp32")

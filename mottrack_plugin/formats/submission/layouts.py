@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ...errors import InputError, require_choice
-from ..finding import find_sequences, is_sequence, video_name
+from ..finding import find_sequences, holds_sequences, video_name
 
 _MOT17_LENGTHS = (450, 600, 1500, 1050, 837, 1194, 500, 625, 525, 654, 900, 900, 750, 750)
 _MOT20_LENGTHS = (429, 2782, 2405, 2080, 3315, 1008, 585, 806)
@@ -44,7 +44,7 @@ def find_layout(benchmark: str, data_root: Path | None) -> Layout:
     # DanceTrack comes as test1 and test2, and SportsMOT keeps its subsets in dataset/.
     tests = [each for pattern in ("test*/", "dataset/test/") for each in sorted(data_root.glob(pattern))]
     trains = sorted(data_root.glob("train/")) if layout.lengths else []
-    folders = [each for each in [*tests, *trains] if any(map(is_sequence, each.iterdir()))] or [data_root]
+    folders = [each for each in [*tests, *trains] if holds_sequences(each)] or [data_root]
     found = {video_name(each.name): each.length for folder in folders for each in find_sequences(folder)}
     if not layout.lengths:
         return replace(layout, lengths=found)
