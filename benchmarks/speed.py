@@ -21,8 +21,8 @@ from rival_trackers import add_environment_option, roboflow, use_environment
 from support import median_seconds, print_header, print_row
 
 from mottrack_plugin import Tracker
+from mottrack_plugin.apis.frame_loop import frames_for
 from mottrack_plugin.apis.running import prepare_config, run_training
-from mottrack_plugin.apis.track_files import frames_for
 from mottrack_plugin.association.records import Detections
 from mottrack_plugin.config_files import load_config
 from mottrack_plugin.formats.sources import find_sources
@@ -88,7 +88,7 @@ def starter_model(args: argparse.Namespace, folder: Path) -> Iterator[Row]:
     def job(name: str) -> Callable[[], object]:
         tracker = Tracker(tracker=name, device=args.device)
         frames = frames_for(tracker, find_sources(args.video)[0], None, "all")[1]
-        return lambda: [tracker.update(image) for _, image, _ in islice(frames, FRAMES_IN_TURN)]
+        return lambda: [tracker.update(frame.image) for frame, _ in islice(frames, FRAMES_IN_TURN)]
 
     trunk = bare_trunk("resnet18", usable_device(args.device), "auto", FRAMES_IN_TURN)
     seconds = median_seconds(

@@ -18,7 +18,7 @@ from ..evaluation.official import summarize
 from ..formats.images import read_image
 from ..formats.sequence import Sequence
 from ..formats.sources import Source
-from .track_files import frames_for
+from .frame_loop import frames_for
 from .tracker import Tracker
 
 
@@ -38,7 +38,8 @@ def record(tracker: Tracker, source: Source, split: str) -> Clip:
     tracker.reset()
     count, frames = frames_for(tracker, source, source.read_detections(), split)
     recorded = {}
-    for number, image, rows in tqdm(frames, desc=source.name, total=count, unit="frame", mininterval=1):
+    for frame, rows in tqdm(frames, desc=source.name, total=count, unit="frame", mininterval=1):
+        number, image = frame.number, frame.image
         detections, view = tracker.prepare(image, rows)
         read = None if image is None else partial(read_image, sequence.images[number])
         recorded[number] = (detections, replace(view, read_image=read, embed=None))

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ..evaluation.table import format_scores
 from ..formats.atomic import replacing
-from .scoring_options import add_scoring_options
+from .scoring_options import add_scoring_options, scoring_from
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -17,7 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from ..evaluation.files import score_folder
 
-    summary = score_folder(args.truth, args.results, args.split, args.benchmark)
+    summary = score_folder(args.truth, args.results, **scoring_from(args))
     print(format_scores(summary))
     if summary["missing"]:
         print(f"Not scored, for lack of results: {', '.join(summary['missing'])}")

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from ..evaluation.table import format_scores
-from .scoring_options import add_scoring_options
+from .scoring_options import add_scoring_options, scoring_from
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -17,5 +17,5 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from ..apis.report import write_report
 
-    print(format_scores(write_report(args.truth, args.results, args.out, args.split, args.benchmark)))
+    print(format_scores(write_report(args.truth, args.results, args.out, **scoring_from(args))))
     print(f"Report: {args.out}")

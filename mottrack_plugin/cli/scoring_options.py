@@ -2,6 +2,7 @@
 
 import argparse
 from pathlib import Path
+from typing import Any
 
 from ..formats.sequence import BENCHMARKS, SPLITS
 
@@ -15,3 +16,8 @@ def add_scoring_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--benchmark", choices=BENCHMARKS, help="whose distractor rules apply (by sequence name)"
     )
+
+
+def scoring_from(args: argparse.Namespace) -> dict[str, Any]:
+    """The keywords that ``score_folder`` and ``write_report`` take."""
+    return {"split": args.split, "benchmark": args.benchmark}

@@ -81,7 +81,9 @@ def read_results(path: Path, last_frame: int = MAX_FRAMES) -> Rows:
     return _to_rows(table, _holds_classes(table), by_id=True)
 
 
-def read_detections(path: Path, last_frame: int = MAX_FRAMES) -> Rows:
+def read_detections(
+    path: Path, last_frame: int = MAX_FRAMES, image_size: tuple[int, int] | None = None
+) -> Rows:
     """Read a det.txt. Column 2 is ignored, and unusable boxes are left for the tracker to count."""
     table = _read_table(path, last_frame, min_columns=7)
     table.values[:, 1] = -1

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-
-import numpy as np
+from typing import Any
 
 from ..errors import InputError
 from .finding import find_sequences, holds_sequences, is_sequence, one_copy_each, video_name
+from .frames import Frame
 from .images import list_images, read_image
 from .mot_text import MAX_FRAMES, Rows, read_detections
 from .sequence import Sequence, split_frames
@@ -32,10 +32,17 @@ class Source:
         return self._read(self.births_path)
 
     def _read(self, path: Path | None) -> Rows | None:
-        return None if path is None else read_detections(path, self.footage.length or MAX_FRAMES)
+        footage = self.footage
+        return (
+            None if path is None else read_detections(path, footage.length or MAX_FRAMES, footage.image_size)
+        )
 
-    def frames(self, split: str, with_images: bool) -> tuple[int, Iterator[tuple[int, np.ndarray | None]]]:
-        """How many frames to expect, and each one's number (from 1) and image."""
+    def frames(self, split: str, with_images: bool) -> tuple[int, Iterator[Frame]]:
+        """How many frames to expect, and the frames."""
+        count, images = self._images(split, with_images)
+        return count, (Frame(n, (n - 1) / self.footage.frame_rate, image) for n, image in images)
+
+    def _images(self, split: str, with_images: bool) -> tuple[int, Iterator[tuple[int, Any]]]:
         footage = self.footage
         if isinstance(footage, Video):
             wanted = split_frames(split, footage.length)

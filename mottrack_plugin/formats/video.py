@@ -25,6 +25,7 @@ class Video:
     path: Path
     frame_rate: float
     length: int
+    image_size: tuple[int, int] | None = None
 
     @classmethod
     def open(cls, path: Path) -> "Video":
