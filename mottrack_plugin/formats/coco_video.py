@@ -58,7 +58,7 @@ class CocoVideo(Sequence):
     def has_ground_truth(self) -> bool:
         return self.truth is not None
 
-    def read_ground_truth(self) -> Rows:
+    def read_ground_truth(self, benchmark: str | None = None) -> Rows:
         if self.truth is None:
             raise InputError(f"{self.root}: has no annotations")
         return self.truth

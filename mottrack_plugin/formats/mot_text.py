@@ -18,6 +18,7 @@ from .text_table import NumberTable, read_number_table
 
 MAX_FRAMES = 10_000_000
 MAX_BOXES_IN_FRAME = 10_000
+IGNORED_REGION = 0
 _MAX_ID = 2**53  # Larger whole numbers lose digits as floats.
 _CORNER_NAMES = {"x2", "y2", "xmax", "ymax", "right", "bottom"}
 _LEADING_NAMES = (
@@ -34,7 +35,8 @@ _LEADING_NAMES = (
 class Rows:
     """The rows of one file, ordered by frame. ``classes`` count from 1; 1 where the file has none.
 
-    In ground truth ``scores`` is the flag: 0 marks a row that is not scored.
+    In ground truth ``scores`` is the flag: 0 marks a row that is not scored. Class 0, always with
+    flag 0 and id -1, is one of VisDrone's ignored regions.
     """
 
     frames: np.ndarray
@@ -61,9 +63,27 @@ class Rows:
         return self.between(frame, frame)
 
 
-def read_ground_truth(path: Path, last_frame: int = MAX_FRAMES) -> Rows:
-    """Read a gt.txt. Id -1 is a box without an identity."""
-    return to_ground_truth(_read_table(path, last_frame, min_columns=6))
+def read_ground_truth(path: Path, last_frame: int = MAX_FRAMES, visdrone: bool = False) -> Rows:
+    """Read a gt.txt. Id -1 is a box without an identity. With ``visdrone``, ten columns have a class."""
+    table = _read_table(path, last_frame, min_columns=6)
+    if visdrone and table.values.shape[1] == 10 and _holds_classes(table):
+        table.values[_is_region(table), 1] = -1
+        _require_ids(table, lowest=-1)
+        _require_boxes(table)
+        return _to_rows(table, has_classes=True, by_id=True)
+    return to_ground_truth(table)
+
+
+def _is_region(table: NumberTable) -> np.ndarray:
+    values = table.values
+    if values.shape[1] != 10 or not (values[:, 7] > 0).any():
+        return np.zeros(len(values), dtype=bool)
+    return (values[:, 7] == IGNORED_REGION) & (values[:, 6] == 0)
+
+
+def _without_regions(table: NumberTable) -> NumberTable:
+    kept = ~_is_region(table)
+    return NumberTable(table.path, table.values[kept], table.lines[kept])
 
 
 def to_ground_truth(table: NumberTable) -> Rows:
@@ -74,8 +94,8 @@ def to_ground_truth(table: NumberTable) -> Rows:
     return _to_rows(table, has_classes, has_visibility=has_classes, by_id=True)
 
 
-def read_results(path: Path, last_frame: int = MAX_FRAMES) -> Rows:
-    table = _read_table(path, last_frame, min_columns=6)
+def read_results(path: Path, last_frame: int = MAX_FRAMES, image_size: tuple[int, int] | None = None) -> Rows:
+    table = _without_regions(_read_table(path, last_frame, min_columns=6))
     _require_ids(table, lowest=0)
     _require_boxes(table)
     return _to_rows(table, _holds_classes(table), by_id=True)
@@ -85,7 +105,7 @@ def read_detections(
     path: Path, last_frame: int = MAX_FRAMES, image_size: tuple[int, int] | None = None
 ) -> Rows:
     """Read a det.txt. Column 2 is ignored, and unusable boxes are left for the tracker to count."""
-    table = _read_table(path, last_frame, min_columns=7)
+    table = _without_regions(_read_table(path, last_frame, min_columns=7))
     table.values[:, 1] = -1
     return _to_rows(table, _holds_classes(table))
 
@@ -179,7 +199,9 @@ def _to_rows(
     is_class = (classes == np.round(classes)) & (np.abs(classes) < 2**31)
     table.refuse(~is_class, 7, "class {} is not a whole number")
     if (classes > 0).any():
-        table.refuse(classes == 0, 7, "class {} beside other classes; they must count from 1")
+        table.refuse(
+            (classes == 0) & ~_is_region(table), 7, "class {} beside other classes; they must count from 1"
+        )
     visibility = values[:, 8] if has_visibility and values.shape[1] > 8 else ones
     boxes = np.hstack([values[:, 2:4], values[:, 2:4] + values[:, 4:6]])
     scores = values[:, 6] if values.shape[1] > 6 else ones
@@ -188,7 +210,7 @@ def _to_rows(
         ids=values[:, 1].astype(np.int64),
         boxes=boxes,
         scores=scores,
-        classes=np.maximum(classes, 1).astype(np.int64),
+        classes=np.maximum(classes, ~(has_classes & _is_region(table))).astype(np.int64),
         visibility=np.where(visibility < 0, 1.0, visibility),
         has_classes=bool(has_classes and (classes > 0).any()),
     )

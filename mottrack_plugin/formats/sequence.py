@@ -10,12 +10,12 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import InputError, require_choice
-from .images import number_frames
+from .images import number_frames, read_image
 from .mot_text import MAX_FRAMES, Rows, read_ground_truth
 from .text_table import read_text
 
 SPLITS = ("all", "train-half", "val-half")
-BENCHMARKS = ("MOT15", "MOT16", "MOT17", "MOT20", "DanceTrack", "SportsMOT")
+BENCHMARKS = ("MOT15", "MOT16", "MOT17", "MOT20", "DanceTrack", "SportsMOT", "VisDrone")
 DEFAULT_FRAME_RATE = 30.0
 MAX_IMAGE_SIDE = 100_000
 PEDESTRIAN = 1
@@ -54,6 +54,14 @@ class Sequence:
         """The last frame's number, where seqinfo.ini or the images tell it."""
         return self.stated_length or max(self.images, default=None)
 
+    @cached_property
+    def frame_size(self) -> tuple[int, int] | None:
+        """Width and height, where seqinfo.ini or the first image tells them."""
+        if self.image_size is not None or not self.images:
+            return self.image_size
+        height, width = read_image(next(iter(self.images.values()))).shape[:2]
+        return width, height
+
     def images_in(self, split: str) -> dict[int, Path]:
         """The split's images by frame number. Refuses a folder that lacks one which seqinfo.ini promises."""
         if not self.images or self.length is None:
@@ -86,9 +94,11 @@ class Sequence:
     def has_ground_truth(self) -> bool:
         return self.ground_truth_path.exists()
 
-    def read_ground_truth(self) -> Rows:
+    def read_ground_truth(self, benchmark: str | None = None) -> Rows:
+        """Ten columns are VisDrone's layout for that benchmark or beside a labels.txt, and else MOT15's."""
         path = self.ground_truth_path
-        rows = read_ground_truth(path, self.length or MAX_FRAMES)
+        visdrone = benchmark == "VisDrone" or self.class_names is not None
+        rows = read_ground_truth(path, self.length or MAX_FRAMES, visdrone)
         highest = rows.classes.max(initial=1)
         if self.class_names is None and highest > _LAST_MOT_CLASS:
             raise InputError(

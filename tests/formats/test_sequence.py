@@ -80,3 +80,25 @@ def test_an_unreadable_image_is_named(content, tmp_path):
     (tmp_path / "7.jpg").write_bytes(content)
     with pytest.raises(InputError, match=r"7\.jpg: not a readable image"):
         read_image(tmp_path / "7.jpg")
+
+
+VISDRONE = ["1,0,0,0,20,20,0,0,0,0", "1,0,30,0,20,20,0,0,0,0", "1,0,5,25,9,9,1,4,0,2", "1,1,9,9,5,9,1,1,1,0"]
+
+
+@pytest.mark.parametrize("benchmark", ["VisDrone", None])
+def test_ten_columns_have_classes_for_visdrone_or_beside_class_names(benchmark, tmp_path):
+    root = write_sequence(tmp_path / "a", VISDRONE)
+    if benchmark is None:
+        (root / "gt" / "labels.txt").write_text("pedestrian\npeople\nbicycle\ncar\n")
+    rows = read_sequence(root).read_ground_truth(benchmark)
+    assert (rows.classes.tolist(), rows.scores.tolist()) == ([0, 0, 4, 1], [0, 0, 1, 1])
+    assert rows.visibility.tolist() == [1, 1, 1, 1]
+
+
+def test_the_frame_size_comes_from_seqinfo_or_else_from_an_image(tmp_path):
+    (tmp_path / "img1").mkdir()
+    assert read_sequence(tmp_path).frame_size is None
+    cv2.imwrite(str(tmp_path / "img1" / "1.png"), np.zeros((4, 6), np.uint8))
+    assert read_sequence(tmp_path).frame_size == (6, 4)
+    (tmp_path / "seqinfo.ini").write_text("[Sequence]\nimWidth=12\nimHeight=8\n")
+    assert read_sequence(tmp_path).frame_size == (12, 8)
