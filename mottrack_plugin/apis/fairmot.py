@@ -29,8 +29,6 @@ _MERGE_PARTS = {"proj": "project", "up": "up", "node": "node"}
 
 
 def convert_fairmot(source: Path, target: Path) -> None:
-    if target.exists() and source.exists() and target.samefile(source):
-        raise InputError(f"{target}: the result would overwrite the input; choose another name")
     weights = read_checkpoint(source)["state_dict"]
     if "dla_up.ida_0.proj_1.conv.weight" not in weights:
         raise InputError(f"{source}: not a checkpoint of FairMOT's DLA-34 model")

@@ -5,10 +5,9 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
 
-from ..errors import InputError
 from ..formats.mot_text import writing_results
+from ..formats.source_names import result_paths
 from ..formats.sources import Source
-from ..formats.video import Video
 from ..visualization.overlay_video import writing_overlay
 from .frame_loop import tracked_frames
 from .tracker import Tracker
@@ -25,13 +24,8 @@ def track_sources(
     frame_rate: float | None = None,
 ) -> Iterator[Path]:
     """Write ``<name>.txt``, and ``<name>.mp4`` if asked, for each source. Yields each finished file."""
-    outputs = [
-        (out_dir / f"{each.name}.txt", out_dir / f"{each.name}.mp4" if with_video else None)
-        for each in sources
-    ]
-    for source, paths in zip(sources, outputs, strict=True):
-        _refuse_overwriting(source, paths)
-    for source, (text, video) in zip(sources, outputs, strict=True):
+    for source in sources:
+        text, video = result_paths(source, out_dir, with_video)
         tracker.frame_rate = source.footage.frame_rate if frame_rate is None else frame_rate
         tracker.reset()
         _track_source(tracker, source, split, text, video)
@@ -61,11 +55,3 @@ def _track_source(tracker: Tracker, source: Source, split: str, text: Path, vide
             )
             if video is not None:
                 draw(frame, tracks)
-
-
-def _refuse_overwriting(source: Source, outputs: tuple[Path | None, ...]) -> None:
-    video = source.footage.path if isinstance(source.footage, Video) else None
-    inputs = (video, source.detections_path, source.births_path)
-    for output in filter(None, outputs):
-        if output.exists() and any(output.samefile(path) for path in filter(None, inputs)):
-            raise InputError(f"{output}: the result would overwrite this input; choose another output folder")

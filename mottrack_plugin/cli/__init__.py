@@ -2,8 +2,10 @@
 
 import argparse
 import logging
+import signal
 import sys
 from collections.abc import Sequence
+from contextlib import nullcontext
 
 from ..errors import InputError
 from . import (
@@ -20,6 +22,7 @@ from . import (
     train,
     tune,
 )
+from .signals import Terminated, interrupting_on_termination
 
 _COMMANDS = {
     "demo": demo,
@@ -35,7 +38,8 @@ _COMMANDS = {
     "export": export,
     "convert-fairmot": convert_fairmot,
 }
-_BAD_INPUT, _INTERRUPTED = 2, 130
+# A shell reports a signal as 128 plus its number.
+_BAD_INPUT, _SIGNALLED = 2, 128
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -53,14 +57,16 @@ def main(argv: Sequence[str] | None = None) -> int:
     logger = logging.getLogger("mottrack_plugin")
     logger.addHandler(handler)
     try:
-        _COMMANDS[args.command].run(args)
+        # A rank that waits for the others runs no Python, so a handler would keep SIGTERM from ending it.
+        with nullcontext() if args.command in ("train", "test") else interrupting_on_termination():
+            _COMMANDS[args.command].run(args)
     except (InputError, OSError) as error:
         # A data loader's worker prefixes its own traceback.
         message = str(error).rpartition("InputError: ")[2].strip()
         print(f"mottrack {args.command}: error: {message}", file=sys.stderr)
         return _BAD_INPUT
-    except KeyboardInterrupt:
-        return _INTERRUPTED
+    except KeyboardInterrupt as stop:
+        return _SIGNALLED + (stop.number if isinstance(stop, Terminated) else signal.SIGINT.value)
     finally:
         logger.removeHandler(handler)
     return 0

@@ -3,16 +3,25 @@
 import argparse
 from pathlib import Path
 
+from ..formats.inputs import config_files
+from ..formats.outputs import guard_file
+from .output_options import add_overwrite_option, file_or_name
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("config", help="a config file, or a shipped config's name")
     parser.add_argument("checkpoint", help="its weights, or the name of starter weights")
     parser.add_argument("--out", type=Path, required=True, metavar="FILE", help="such as model.onnx")
+    add_overwrite_option(parser)
 
 
 def run(args: argparse.Namespace) -> None:
-    from ..config_files import load_config
-    from ..models.onnx_network import export_onnx
+    from ..config_files import find_checkpoint, load_config
 
-    export_onnx(load_config(args.config), args.checkpoint, args.out)
+    origin = [file_or_name(args.config), file_or_name(args.checkpoint)]
+    inputs = [*config_files(args.config), find_checkpoint(args.checkpoint)]
+    with guard_file(args.out, origin, inputs, args.overwrite, [".onnx"]):
+        from ..models.onnx_network import export_onnx
+
+        export_onnx(load_config(args.config), args.checkpoint, args.out)
     print(args.out)

@@ -4,6 +4,8 @@ import argparse
 from pathlib import Path
 
 from ..evaluation.table import format_scores
+from ..formats.outputs import guard_file
+from .output_options import add_overwrite_option, scoring_inputs
 from .scoring_options import add_scoring_options, scoring_from
 
 
@@ -12,10 +14,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--out", type=Path, required=True, metavar="FILE", help="the page, such as report.html"
     )
+    add_overwrite_option(parser)
 
 
 def run(args: argparse.Namespace) -> None:
-    from ..apis.report import write_report
+    origin = [args.truth, args.results]
+    with guard_file(args.out, origin, scoring_inputs(args), args.overwrite, [".html", ".htm"]):
+        from ..apis.report import write_report
 
-    print(format_scores(write_report(args.truth, args.results, args.out, **scoring_from(args))))
+        print(format_scores(write_report(args.truth, args.results, args.out, **scoring_from(args))))
     print(f"Report: {args.out}")

@@ -4,9 +4,12 @@ import argparse
 from pathlib import Path
 
 from ..errors import InputError
+from ..formats.inputs import box_files, dataset_files
+from ..formats.outputs import guard_file
 from ..formats.submission.checking import find_faults
 from ..formats.submission.layouts import LAYOUTS, find_layout
 from ..formats.submission.packing import pack_submission
+from .output_options import add_overwrite_option
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -17,6 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     job = parser.add_mutually_exclusive_group(required=True)
     job.add_argument("--out", type=Path, metavar="ZIP", help="write this zip")
     job.add_argument("--check", type=Path, metavar="ZIP", help="list this zip's faults")
+    add_overwrite_option(parser)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -28,7 +32,11 @@ def run(args: argparse.Namespace) -> None:
     elif None in layout.lengths.values():
         print("Not checked without the whole dataset in --data-root: each sequence's last frame.")
     if args.out:
-        print(f"{args.out}: {pack_submission(args.results, layout, args.out, args.public)} files, no faults")
+        inputs = [*map(box_files, args.results), *(dataset_files(args.data_root) if args.data_root else ())]
+        origin = sorted({each.resolve() for each in args.results})
+        with guard_file(args.out, origin, inputs, args.overwrite, [".zip"]):
+            count = pack_submission(args.results, layout, args.out, args.public)
+        print(f"{args.out}: {count} files, no faults")
     elif faults := find_faults(args.check, layout, args.public):
         raise InputError("\n  ".join([f"{args.check} has faults:", *faults]))
     else:

@@ -1,14 +1,20 @@
-"""Track a video, a folder of images, or MOTChallenge sequences."""
+"""Track videos, folders of images, or MOTChallenge sequences."""
 
 import argparse
 from pathlib import Path
 
+from ..formats.outputs import OutputGuard
+from .output_options import add_overwrite_option, tracking_inputs
 from .tracker_options import add_tracker_options, tracker_from
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "source", type=Path, help="a video, a folder of images, a sequence or a folder of them"
+        "sources",
+        type=Path,
+        nargs="+",
+        metavar="SOURCE",
+        help="a video, a folder of images, a sequence or a folder of them",
     )
     parser.add_argument(
         "--out", type=Path, required=True, metavar="DIR", help="gets <name>.txt for each video"
@@ -17,15 +23,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--births", metavar="public|FILE|DIR", help="start tracks only at these boxes")
     parser.add_argument("--video", action="store_true", help="also write <name>.mp4 with the tracks drawn")
     parser.add_argument("--frame-rate", type=float, metavar="R", help="frames a second (the source's, or 30)")
+    add_overwrite_option(parser)
 
 
 def run(args: argparse.Namespace) -> None:
-    from ..formats.sources import find_sources
+    from ..formats.source_names import find_all_sources, planned_results
 
-    # A mistyped path should not have to wait for torch.
-    sources = find_sources(args.source, args.detections, args.births)
+    # A mistyped path or a refused output should not have to wait for torch.
+    sources = find_all_sources(args.sources, args.detections, args.births)
+    outputs = planned_results(sources, args.out, args.video)
+    with OutputGuard(outputs, tracking_inputs(args, sources), args.overwrite):
+        from ..apis.track_files import track_sources
 
-    from ..apis.track_files import track_sources
-
-    for path in track_sources(tracker_from(args), sources, args.out, args.split, args.video, args.frame_rate):
-        print(path)
+        tracker = tracker_from(args)
+        for path in track_sources(tracker, sources, args.out, args.split, args.video, args.frame_rate):
+            print(path)

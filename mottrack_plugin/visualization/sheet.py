@@ -5,7 +5,6 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from ..errors import InputError
 from ..formats.atomic import replacing
 from ..formats.mot_text import Rows
 from .overlay import draw_box, draw_label, id_color
@@ -29,8 +28,6 @@ def labelled_tile(image: np.ndarray, rows: Rows, names: tuple[str, ...] | None, 
 
 
 def write_sheet(tiles: list[np.ndarray], path: Path) -> None:
-    if path.suffix.lower() not in (".jpg", ".jpeg", ".png"):
-        raise InputError(f"{path}: the sheet's name must end in .jpg or .png")
     rows = [np.hstack(tiles[start : start + TILES_IN_ROW]) for start in range(0, len(tiles), TILES_IN_ROW)]
     with replacing(path) as partial:
         partial.write_bytes(cv2.imencode(path.suffix.lower(), np.vstack(rows))[1].tobytes())

@@ -94,6 +94,26 @@ def test_all_faults_of_names_and_layout_are_named_at_once(tmp_path, capsys):
     ]
 
 
+def test_empty_files_are_warned_of(tmp_path, capsys):
+    assert check(tmp_path, dict.fromkeys(public_files(), "")) == 0
+    assert f"warning: 42 files are empty ({FIRST}, " in capsys.readouterr().err
+    for name, text in (public_files() | {FIRST: ""}).items():
+        (tmp_path / name).write_text(text)
+    assert pack(tmp_path) == 0 and capsys.readouterr().err.count(f"warning: {FIRST} is empty") == 1
+    assert check(tmp_path, public_files()) == 0 and not capsys.readouterr().err
+
+
+def test_dancetrack_without_its_folder_is_only_warned_of(tmp_path, capsys):
+    flat = {f"{name}.txt": ROW for name in LAYOUTS["DanceTrack"].lengths}
+    assert check(tmp_path, flat, "DanceTrack") == 0
+    assert capsys.readouterr().err.startswith("warning: the files are at the zip's root")
+    assert check(tmp_path, flat | {"dancetrack0003.txt": "0" + ROW[1:]}, "DanceTrack") == 2
+    assert "dancetrack0003.txt, line 1: frame 0" in capsys.readouterr().err
+    flat["tracker/dancetrack0003.txt"] = flat.pop("dancetrack0003.txt")
+    assert check(tmp_path, flat, "DanceTrack") == 2
+    assert "34 files are at the zip's root; they must be in the folder tracker/" in capsys.readouterr().err
+
+
 def test_a_file_that_is_no_zip(tmp_path, capsys):
     assert mottrack("submit", "--check", write_rows(tmp_path / "a.zip", ["x"]), "--benchmark", "MOT20") == 2
     assert "a.zip: not a zip file" in capsys.readouterr().err

@@ -105,7 +105,7 @@ def test_mot17s_copies_are_tracked_once_unless_detections_are_public(tmp_path):
             )
             == 0
         )
-        assert sorted(path.stem for path in (tmp_path / out).iterdir()) == expected
+        assert sorted(path.stem for path in (tmp_path / out).glob("[!.]*")) == expected
 
 
 def test_bad_boxes_are_counted_and_a_rerun_replaces_the_file(tmp_path, capsys):

@@ -64,7 +64,7 @@ def test_a_full_disk_keeps_earlier_results(options, tmp_path, capsys):
     sequence = write_sequence(tmp_path / "a", length=40, detections=crowd)
     earlier = write_rows(tmp_path / "out/a.txt", ["mine"])
     with full_disk(10_000):
-        status = mottrack("track", sequence, *MOTION, "--out", tmp_path / "out", *options)
+        status = mottrack("track", sequence, *MOTION, "--out", tmp_path / "out", "--overwrite", *options)
     assert status == 2 and "for lack of disk space" in capsys.readouterr().err
     assert list(earlier.parent.iterdir()) == [earlier] and earlier.read_text() == "mine\n"
 
@@ -81,7 +81,8 @@ def test_ctrl_c_keeps_finished_sequences_and_the_frames_so_far(tmp_path, monkeyp
         return update(*arguments)
 
     monkeypatch.setattr(Tracker, "update", update_until_interrupted)
-    assert mottrack("track", tmp_path / "data", *MOTION, "--video", "--out", tmp_path / "out") == 130
+    options = ["--video", "--overwrite", "--out", tmp_path / "out"]
+    assert mottrack("track", tmp_path / "data", *MOTION, *options) == 130
     assert "b.interrupted.txt" in capsys.readouterr().err and earlier.read_text() == "mine\n"
     for name, length in (("a", 40), ("b.interrupted", 25)):
         assert len(read_results(tmp_path / f"out/{name}.txt")) == length

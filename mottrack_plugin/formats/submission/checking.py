@@ -1,24 +1,29 @@
 """Every fault in a leaderboard zip. Unlike our readers this forgives nothing, as the server does not."""
 
 import hashlib
+import logging
 import math
 import zipfile
 import zlib
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from ...errors import InputError
 from ..mot_text import MAX_FRAMES
 from .layouts import Layout
 
+logger = logging.getLogger(__name__)
+
 MAX_FILE_BYTES = 2**29
 MAX_FILES = 10_000
 _COLUMNS = 10
+_NAMES_SHOWN = 3
 
 
 def find_faults(path: Path, layout: Layout, is_public: bool = False) -> list[str]:
-    """One line for each fault. A layout without names takes any ``v_*.txt``."""
+    """One line for each fault; doubts are logged. A layout without names takes any ``v_*.txt``."""
     try:
         with zipfile.ZipFile(path) as archive:
             return list(_faults(archive, layout, is_public))
@@ -32,9 +37,7 @@ def _faults(archive: zipfile.ZipFile, layout: Layout, is_public: bool) -> Iterat
         yield f"the zip holds {len(entries)} files"
         return
     names = [each.filename for each in entries]
-    if not layout.lengths:
-        clips = [each.stem for each in map(_as_path, names) if each.match("v_*.txt")]
-        layout = Layout(dict.fromkeys(clips))
+    layout = _layout_of(names, layout)
     lengths = {member: length for video, length in layout.lengths.items() for member in layout.members(video)}
     by_file_name = {_as_path(member).name.lower(): member for member in lengths}
     meant = {name: by_file_name.get(_as_path(name).name.lower()) for name in names}
@@ -42,6 +45,7 @@ def _faults(archive: zipfile.ZipFile, layout: Layout, is_public: bool) -> Iterat
     yield from (f"{name}: is in the zip {count} times" for name, count in Counter(names).items() if count > 1)
     yield from (f"{member}: is missing" for member in lengths if member not in meant.values())
 
+    _warn_of_empty([each.filename for each in entries if meant[each.filename] and not each.file_size])
     digests = {}
     for entry in entries:
         if (member := meant[entry.filename]) is None:
@@ -58,6 +62,27 @@ def _faults(archive: zipfile.ZipFile, layout: Layout, is_public: bool) -> Iterat
             digests[member] = hashlib.sha256(content).digest()
         yield from (f"{entry.filename}, {fault}" for fault in _text_faults(content, lengths[member]))
     yield from _copy_faults(digests, layout, is_public)
+
+
+def _layout_of(names: list[str], layout: Layout) -> Layout:
+    """The variant of the benchmark's layout that the zip goes for."""
+    if not layout.lengths:
+        return Layout(dict.fromkeys(each.stem for each in map(_as_path, names) if each.match("v_*.txt")))
+    if layout.folder and all(len(each.parts) == 1 for each in map(_as_path, names)):
+        logger.warning(
+            "the files are at the zip's root, and the benchmark's instructions put them in the folder %s. "
+            "Others upload them like this, but we could not confirm that the server takes it",
+            layout.folder,
+        )
+        return replace(layout, folder="")
+    return layout
+
+
+def _warn_of_empty(names: list[str]) -> None:
+    if names:
+        shown = ", ".join(names[:_NAMES_SHOWN]) + (", ..." if len(names) > _NAMES_SHOWN else "")
+        subject = f"{shown} is empty" if len(names) == 1 else f"{len(names)} files are empty ({shown})"
+        logger.warning("%s; every object in such a sequence will count as missed", subject)
 
 
 def _as_path(name: str) -> PurePosixPath:

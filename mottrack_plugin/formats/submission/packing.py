@@ -20,8 +20,6 @@ def pack_submission(folders: Sequence[Path], layout: Layout, out: Path, is_publi
     """Write the zip, unless it would have a fault. Returns the number of its files."""
     if not layout.lengths:
         raise InputError("this benchmark's sequences are known only from the dataset; give --data-root")
-    if out.suffix.lower() != ".zip":
-        raise InputError(f"{out}: the submission's name must end in .zip")
     sources = _choose_sources(_results_by_video(folders), layout, is_public)
     with replacing(out) as partial:
         with zipfile.ZipFile(partial, "w", zipfile.ZIP_DEFLATED) as archive:
@@ -66,8 +64,6 @@ def _choose_sources(
 def _as_submitted(path: Path, length: int | None) -> str:
     """Ten values a row, with no class: the server refuses one."""
     rows = read_results(path, length or MAX_FRAMES)
-    if not len(rows):
-        logger.warning("%s is empty", path)
-    elif length is not None and rows.frames[0] > length // 2:
+    if len(rows) and length is not None and rows.frames[0] > length // 2:
         logger.warning("%s starts at frame %d of %d; is it half a video?", path, rows.frames[0], length)
     return format_rows(rows.frames, rows.ids, rows.boxes, rows.scores, None)
