@@ -29,8 +29,9 @@ def tracking_inputs(args: argparse.Namespace, sources: list["Source"]) -> Iterat
 
     for source in sources:
         yield from source_files(source)
-    for boxes in {args.detections, vars(args).get("births")} - {None, PUBLIC}:
-        yield box_files(Path(boxes))
+    for boxes in (args.detections, vars(args).get("births")):
+        if boxes and boxes != PUBLIC:
+            yield box_files(Path(boxes))
     for config in filter(None, (args.model, args.tracker)):
         yield from config_files(config)
     if args.checkpoint is not None:
