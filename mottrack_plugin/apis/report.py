@@ -4,6 +4,7 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from tqdm import tqdm
 
 from ..errors import InputError
@@ -20,7 +21,12 @@ MAX_ILLUSTRATED_SWITCHES = 2000
 
 
 def write_report(
-    truth: Path, results: Path, out: Path, split: str = "all", benchmark: str | None = None
+    truth: Path,
+    results: Path,
+    out: Path,
+    split: str = "all",
+    benchmark: str | None = None,
+    labelled_frames: bool = False,
 ) -> dict[str, Any]:
     """Write the page, and return the scores that it shows."""
     if out.suffix.lower() not in (".html", ".htm"):
@@ -28,7 +34,7 @@ def write_report(
     files, missing = find_results(truth, results)
     counts, chapters, room = {}, [], MAX_ILLUSTRATED_SWITCHES
     for sequence, path in tqdm(files.items(), desc="report", unit="sequence", delay=2):
-        classes = compare_file(sequence, path, split, benchmark)
+        classes = compare_file(sequence, path, split, benchmark, labelled_frames)
         counts[sequence.name] = count(classes)
         for name, comparison in classes.items():
             if not len(comparison.truth):
@@ -37,7 +43,8 @@ def write_report(
             crops = _crops(sequence, switches[: max(room, 0)])
             room -= len(switches) if crops else 0
             title = f"{sequence.name}: {name}" if len(classes) > 1 else sequence.name
-            frames = (int(comparison.frames[0]), int(comparison.frames[-1]))
+            numbers = np.concatenate([comparison.truth.frames, comparison.results.frames])
+            frames = (int(numbers.min()), int(numbers.max()))
             chapters.append(Chapter(title, frames, timelines, switches, crops))
     summary = summarize(counts) | {"missing": missing}
     with replacing(out) as partial:

@@ -14,10 +14,13 @@ def add_scoring_options(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--split", choices=SPLITS, default="all", help="the frames to score")
     parser.add_argument(
-        "--benchmark", choices=BENCHMARKS, help="whose distractor rules apply (by sequence name)"
+        "--benchmark", choices=BENCHMARKS, help="whose classes and distractors apply (by sequence name)"
+    )
+    parser.add_argument(
+        "--labelled-frames", action="store_true", help="score only the frames on which GT has a row"
     )
 
 
 def scoring_from(args: argparse.Namespace) -> dict[str, Any]:
     """The keywords that ``score_folder`` and ``write_report`` take."""
-    return {"split": args.split, "benchmark": args.benchmark}
+    return {"split": args.split, "benchmark": args.benchmark, "labelled_frames": args.labelled_frames}

@@ -2,28 +2,39 @@
 
 import logging
 from collections.abc import Mapping
-from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ..association.records import Tracks
-from ..errors import InputError, require_choice
+from ..errors import InputError
 from ..formats.finding import find_sequences, one_copy_each, video_name
 from ..formats.mot_text import MAX_FRAMES, Rows, read_results, writing_results
-from ..formats.sequence import BENCHMARKS, Sequence, split_frames
-from .official import Comparison, Counts, compare, summarize
+from ..formats.sequence import Sequence, split_frames
+from .classes import class_rules
+from .counts import Comparison, Counts
+from .frames import check_half, find_label_gaps
+from .official import summarize
+from .overlaps import TooManyOverlaps
 
 logger = logging.getLogger(__name__)
 
 
 def score_folder(
-    truth: Path, results: Path, split: str = "all", benchmark: str | None = None
+    truth: Path,
+    results: Path,
+    split: str = "all",
+    benchmark: str | None = None,
+    labelled_frames: bool = False,
 ) -> dict[str, Any]:
     """Score the sequences under ``truth`` that have a file in ``results``; ``"missing"`` names the others."""
     files, missing = find_results(truth, results)
-    counts = {each.name: count(compare_file(each, path, split, benchmark)) for each, path in files.items()}
+    counts = {
+        each.name: count(compare_file(each, path, split, benchmark, labelled_frames))
+        for each, path in files.items()
+    }
     return summarize(counts) | {"missing": missing}
 
 
@@ -48,68 +59,69 @@ def count(classes: Mapping[str, Comparison]) -> dict[str, Counts]:
 
 
 def compare_file(
-    sequence: Sequence, path: Path, split: str | range, benchmark: str | None = None
+    sequence: Sequence,
+    path: Path,
+    split: str | range,
+    benchmark: str | None = None,
+    labelled_frames: bool = False,
 ) -> dict[str, Comparison]:
-    """One result file against the ground truth, over a split or a range of frames, class by class."""
-    truth, results = sequence.read_ground_truth(), read_results(path, sequence.length or MAX_FRAMES)
-    frames = split if isinstance(split, range) else _frames_of(split, sequence, truth)
-    if (truth.ids[truth.scores != 0] < 0).any():
-        raise InputError(f"{sequence.ground_truth_path}: has boxes with id -1; scoring needs every identity")
-    _check_numbering(results, path, frames)
-    span = (frames.start, frames.stop - 1)
-    names = sequence.class_names or ("pedestrian",)
-    if results.classes.max(initial=1) > len(names):
-        raise InputError(
-            f"{path}: column 8 has class {results.classes.max()}, but the ground truth has only "
-            f"{', '.join(names)}. Name your own classes in gt/labels.txt, one on each line"
-        )
-    if sequence.class_names is None:
-        return {names[0]: compare(truth.between(*span), results.between(*span), _rules(sequence, benchmark))}
-    if not results.has_classes and len(results) and len(truth):
-        results = _of_the_only_class(results, truth, path)
-    truth, results = truth.between(*span), results.between(*span)
-    return {
-        name: compare(_only(number, truth), _only(number, results), "MOT15")
-        for number, name in enumerate(names, start=1)
-    }
+    """One result file against the ground truth, class by class.
+
+    Args:
+        split: A split's name, or the frames that we have just tracked ourselves, as tuning and validation
+            do over and over. Those get each warning once, and where only every n-th frame has labels,
+            are scored on these.
+        labelled_frames: Score only the frames on which the ground truth has a row.
+    """
+    warn = _warn_once if isinstance(split, range) else logger.warning
+    rules = class_rules(sequence, benchmark)
+    truth = rules.check_truth(sequence.read_ground_truth(benchmark), sequence.ground_truth_path, warn)
+    results = read_results(path, sequence.length or MAX_FRAMES, image_size=sequence.frame_size)
+    results = rules.check_results(results, truth, path)
+    try:
+        if isinstance(split, range):
+            frames = split
+        else:
+            length = sequence.length or int(truth.frames.max(initial=0))
+            frames = _frames_of(split, length, is_length_known=sequence.length is not None)
+            check_half(truth[rules.is_scored(truth)], results, path, split, length)
+        truth, results = (each.between(frames.start, frames.stop - 1) for each in (truth, results))
+        if labelled_frames or _must_skip_gaps(sequence, truth, results, isinstance(split, range)):
+            results = results[np.isin(results.frames, truth.frames)]
+        return rules.compare(truth, results)
+    except TooManyOverlaps as error:
+        raise InputError(f"{path}: {error}") from error
 
 
-def _frames_of(split: str, sequence: Sequence, truth: Rows) -> range:
-    frames = split_frames(split, sequence.length or int(truth.frames.max(initial=0)))
-    is_open_ended = sequence.length is None and split != "train-half"
-    return range(frames.start, MAX_FRAMES + 1) if is_open_ended else frames
+def _frames_of(split: str, length: int, is_length_known: bool) -> range:
+    frames = split_frames(split, length)
+    return frames if is_length_known or split == "train-half" else range(frames.start, MAX_FRAMES + 1)
 
 
-def _of_the_only_class(results: Rows, truth: Rows, path: Path) -> Rows:
-    if (truth.classes != truth.classes[0]).any():
-        raise InputError(f"{path}: column 8 holds no classes, but the ground truth has several")
-    return replace(results, classes=np.full(len(results), truth.classes[0]))
+@lru_cache
+def _warn_once(message: str) -> None:
+    logger.warning(message)
 
 
-def _only(number: int, rows: Rows) -> Rows:
-    """One of the user's own classes, as the class that the kit scores. MOT15's rules have no distractors."""
-    chosen = rows[rows.classes == number]
-    return replace(chosen, classes=np.ones_like(chosen.classes))
-
-
-def _check_numbering(results: Rows, path: Path, frames: range) -> None:
-    """The two usual mix-ups with half splits would both pass as a very bad tracker."""
-    if not len(results):
-        return
-    first, last = results.frames[[0, -1]]
-    if last < frames.start:
-        raise InputError(
-            f"{path}: ends at frame {last}, before the split's first frame {frames.start}. "
-            "Results must keep the sequence's own frame numbers"
-        )
-    if frames.start == 1 and first == split_frames("val-half", frames.stop - 1).start:
-        logger.warning("%s starts at frame %d; if it holds val-half, add --split val-half", path, first)
-
-
-def _rules(sequence: Sequence, benchmark: str | None) -> str:
-    if benchmark is None:
-        return "MOT20" if sequence.name.startswith("MOT20") else "MOT17"
-    return require_choice("benchmark", benchmark, BENCHMARKS)
+def _must_skip_gaps(sequence: Sequence, truth: Rows, results: Rows, is_own_run: bool) -> bool:
+    gaps = find_label_gaps(truth, results)
+    if gaps is None:
+        return False
+    cause = f"{sequence.ground_truth_path}: {gaps.cause}"
+    if is_own_run and gaps.is_sure:
+        _warn_once(f"{cause}, so only the labelled frames are scored")
+        return True
+    message = (
+        f"{cause}, and every result on a frame without labels counts as a false positive. "
+        "To score the labelled frames alone, give --labelled-frames"
+    )
+    if gaps.is_sure:
+        raise InputError(message)
+    if is_own_run:
+        _warn_once(f"{message} to mottrack eval, or labelled_frames=True to TrackingMetric")
+    else:
+        logger.warning(message)
+    return False
 
 
 def _pair_files(sequences: list[Sequence], results: Path) -> dict[Sequence, Path]:

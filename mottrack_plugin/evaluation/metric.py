@@ -1,5 +1,6 @@
 """The official scores as an mmengine metric."""
 
+import logging
 from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -8,10 +9,12 @@ from typing import Any
 from mmdet.registry import METRICS
 from mmengine.dist import all_gather_object, broadcast_object_list, is_main_process
 from mmengine.evaluator import BaseMetric
-from mmengine.logging import print_log
+from mmengine.logging import MessageHub, print_log
 
 from ..association.records import Tracks
+from ..errors import InputError
 from ..formats.finding import find_sequences
+from ..formats.sequence import Sequence as Video
 from ..models.trackers.samples import settled_tracks
 from .files import compare_file, count, write_tracks
 from .official import summarize
@@ -27,16 +30,22 @@ class TrackingMetric(BaseMetric):
     Args:
         out_dir: Where to keep the files. Nothing else in that folder is touched.
         benchmark: Whose distractor rules apply; by default the sequence's name decides.
+        labelled_frames: Score only the frames on which the ground truth has a row.
     """
 
     default_prefix = ""
 
     def __init__(
-        self, out_dir: str | None = None, benchmark: str | None = None, prefix: str | None = None
+        self,
+        out_dir: str | None = None,
+        benchmark: str | None = None,
+        prefix: str | None = None,
+        labelled_frames: bool = False,
     ) -> None:
         super().__init__(prefix=prefix)
         self.out_dir = out_dir
         self.benchmark = benchmark
+        self.labelled_frames = labelled_frames
 
     def process(self, data_batch: Any, data_samples: Sequence[dict[str, Any]]) -> None:
         for video in data_samples:
@@ -61,19 +70,30 @@ class TrackingMetric(BaseMetric):
         roots = {root for root, _ in videos}
         sequences = {(root, each.name): each for root in roots for each in find_sequences(Path(root))}
 
-        counts = {}
+        labelled = []
         with TemporaryDirectory() as scratch:
             for key, (numbers, tracked) in sorted(videos.items()):
                 sequence = sequences[key]
                 path = Path(self.out_dir or scratch) / f"{sequence.name}.txt"
                 write_tracks(path, sequence, {numbers[each.frame - 1]: each for each in tracked})
                 if sequence.has_ground_truth():
-                    frames = range(numbers[0], numbers[-1] + 1)
-                    counts[sequence.name] = count(compare_file(sequence, path, frames, self.benchmark))
-        if self.out_dir is not None:
-            print_log(f"Results are in {self.out_dir}", logger="current")
-        if not counts:
+                    labelled.append((sequence, path, range(numbers[0], numbers[-1] + 1)))
+            if self.out_dir is not None:
+                print_log(f"Results are in {self.out_dir}", logger="current")
+            return self._score(labelled) if labelled else {}
+
+    def _score(self, files: list[tuple[Video, Path, range]]) -> dict[str, float]:
+        try:
+            counts = {
+                each.name: count(compare_file(each, path, frames, self.benchmark, self.labelled_frames))
+                for each, path, frames in files
+            }
+            summary = summarize(counts)
+        except InputError as error:
+            # A fault in the validation set gives no figures, but must not end a long training.
+            if MessageHub.get_current_instance().get_info("loop_stage") != "val":
+                raise
+            print_log(f"This validation has no scores: {error}", logger="current", level=logging.WARNING)
             return {}
-        summary = summarize(counts)
         print_log("\n" + format_scores(summary), logger="current")
         return summary["combined"]

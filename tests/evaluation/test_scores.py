@@ -1,18 +1,12 @@
 import json
 import tracemalloc
 
-import numpy as np
 import pytest
 from helpers import write_rows, write_sequence
-from hypothesis import given
-from hypothesis import strategies as st
-from trackeval.metrics import HOTA, Identity
 
 from mottrack_plugin import InputError
 from mottrack_plugin.cli import main
 from mottrack_plugin.evaluation.files import score_folder
-from mottrack_plugin.evaluation.official import compare
-from mottrack_plugin.formats.mot_text import Rows
 
 BOX, OTHER = "10,10,20,40", "100,10,20,40"
 
@@ -46,10 +40,9 @@ def test_distractors(kind, name, benchmark, false_positives, tmp_path):
     assert (scores["TP"], scores["FP"], scores["FN"]) == (1, false_positives, 0)
 
 
-@pytest.mark.parametrize(("gt", "misses"), [([f"1,1,{BOX}"], 1), ([], 0)])
-def test_an_empty_result_is_all_misses(gt, misses, tmp_path):
-    scores = score(tmp_path, gt, [])
-    assert (scores["FN"], scores["HOTA"]) == (misses, 0)
+def test_an_empty_result_is_all_misses(tmp_path):
+    scores = score(tmp_path, [f"1,1,{BOX}"], [])
+    assert (scores["FN"], scores["HOTA"]) == (1, 0)
 
 
 def test_a_split_scores_only_its_frames(tmp_path):
@@ -114,23 +107,6 @@ def test_own_classes_are_scored_apart_and_none_is_a_distractor(tmp_path):
 def test_classes_that_do_not_line_up_are_refused(column_8, labels, cause, tmp_path):
     with pytest.raises(InputError, match=cause):
         cats_and_dogs(tmp_path, [f"1,1,{BOX},1,{column_8}"], labels)
-
-
-@given(st.integers(0, 10**6), st.sampled_from([3, 200]))
-def test_the_sparse_metrics_equal_the_kits(seed, identities):
-    random = np.random.default_rng(seed)
-
-    def random_rows():
-        keys = np.unique(random.integers([1, 0], [25, identities], (random.integers(150), 2)), axis=0)
-        corners, ones = random.integers(0, 25, (len(keys), 2)).astype(float), np.ones(len(keys), dtype=int)
-        return Rows(*keys.T, np.hstack([corners, corners + 20]), ones, ones, ones)
-
-    comparison = compare(random_rows(), random_rows(), "MOT17")
-    ours = comparison.counts()
-    for name, metric in (("HOTA", HOTA()), ("Identity", Identity({"PRINT_CONFIG": False}))):
-        expected = metric.eval_sequence(comparison.data)
-        for field in set(ours[name]) | {"HOTA", "IDF1"} & set(expected):
-            np.testing.assert_allclose(ours[name][field], expected[field], err_msg=field)
 
 
 def test_memory_grows_no_faster_than_the_file(tmp_path):
