@@ -10,7 +10,11 @@ default_hooks = dict(
 )
 custom_hooks = [dict(type="IdentityCountHook")]
 log_processor = dict(window_size=50, by_epoch=True, mean_pattern=r".*(loss|term|time|grad_norm).*")
-env_cfg = dict(mp_cfg=dict(mp_start_method="fork", opencv_num_threads=0), dist_cfg=dict(backend="nccl"))
+env_cfg = dict(
+    mp_cfg=dict(mp_start_method="fork", opencv_num_threads=0),
+    # In validation, processes with short videos wait up to so many seconds for the one with the longest.
+    dist_cfg=dict(backend="nccl", timeout=6 * 60 * 60),
+)
 randomness = dict(seed=0)
 load_from = None
 resume = False

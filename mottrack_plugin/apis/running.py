@@ -62,7 +62,10 @@ def run_test(cfg: Config, checkpoint: Path, amp: bool = False) -> dict[str, floa
 
 
 def _build_runner(cfg: Config) -> Runner:
-    cfg.setdefault("runner_type", "TrackingRunner")
+    if "runner_type" not in cfg:
+        # A stock config's batch size is meant for each process.
+        cfg.setdefault("auto_scale_lr", {"enable": False})
+        cfg.runner_type = "TrackingRunner"
     saving = cfg.get("default_hooks", {}).get("checkpoint")
     if saving and saving.get("type") == "CheckpointHook":
         saving["type"] = "SafeCheckpointHook"

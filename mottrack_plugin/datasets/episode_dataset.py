@@ -1,6 +1,7 @@
 """Training data for the pair scorer, drawn from a MOTChallenge folder."""
 
 import hashlib
+import math
 from collections.abc import Collection
 from dataclasses import astuple
 from pathlib import Path
@@ -23,7 +24,7 @@ _GROUPS, _GROUP_FRAMES, _GROUP_PEOPLE = 4, 4, 8
 
 @DATASETS.register_module()
 class EpisodeDataset:
-    """Item (seed, step) is an episode, or a batch of boxes in the identity and corrector stages.
+    """An item of ``StepSampler`` is an episode, or a batch of boxes in the identity and corrector stages.
 
     Real and random episodes take turns. Real ones slide through each video with all its tracks;
     random ones are short, small and flipped half the time. The defaults are the paper's.
@@ -86,15 +87,8 @@ class EpisodeDataset:
     def __len__(self) -> int:
         return sum(len(video.images) for video in self.videos)
 
-    def __getitem__(self, item: tuple[int, int]) -> dict[str, Episode | BoxBatch]:
-        seed, step = item
-        random = np.random.default_rng([seed, step])
-        if self.stage in ("identity", "corrector"):
-            return {"inputs": self._box_batch(random)}
-        if step % 2:
-            return {"inputs": self._random_episode(random)}
-        lap, stream = divmod(step // 2, len(self.videos))
-        return {"inputs": self.real_episode(stream, lap, seed)}
+    def __getitem__(self, item: tuple[int, ...]) -> dict[str, Episode | BoxBatch]:
+        return {"inputs": self._draw(*item)}
 
     def use_crops(self, crop_size: tuple[int, int]) -> None:
         """Serve crops, for an encoder that is learning."""
@@ -118,7 +112,7 @@ class EpisodeDataset:
     def real_episode(self, stream: int, position: int, seed: int = 0) -> Episode:
         """The window that is ``position`` strides into video number ``stream``, starting over at its end."""
         video = self.videos[stream]
-        lap, index = divmod(position, -(-len(video.slots) // self.stride))
+        lap, index = divmod(position, self._window_count(video))
         start = index * self.stride
         if stream not in self._kept or self._kept[stream][0] != (seed, lap):
             # Overlapping windows have to agree on what was dropped.
@@ -131,6 +125,22 @@ class EpisodeDataset:
         link = {"stream": stream, "start": start, "stride": self.stride}
         kept = self._kept[stream][1][frames, keys]
         return self._episode(video, video.slots[frames, keys], kept, keys, random, flip=False, **link)
+
+    def _draw(self, seed: int, step: int, rank: int = 0, world_size: int = 1) -> Episode | BoxBatch:
+        random = np.random.default_rng([seed, step])
+        if self.stage in ("identity", "corrector"):
+            return self._box_batch(random)
+        if step % 2:
+            return self._random_episode(random)
+        position, turn = divmod(step // 2, len(self.videos))
+        # Ranks take the videos in turn and start at even distances in each. From there each rank slides on
+        # window by window, since it carries its tracks from one to the next.
+        stream = (turn + rank) % len(self.videos)
+        head_start = self._window_count(self.videos[stream]) * rank // world_size
+        return self.real_episode(stream, head_start + position, seed)
+
+    def _window_count(self, video: LabelledVideo) -> int:
+        return math.ceil(len(video.slots) / self.stride)
 
     def _random_episode(self, random: np.random.Generator) -> Episode:
         video = self.videos[self._pick_video(random)]

@@ -28,16 +28,19 @@ class WholeVideoSampler(Sampler[int]):
 
 
 @DATA_SAMPLERS.register_module()
-class StepSampler(Sampler[tuple[int, int]]):
-    """Yields (seed, step) for the ``steps`` that the loop sets, so that a step's data survives a resume."""
+class StepSampler(Sampler[tuple[int, ...]]):
+    """Yields (seed, step, rank, world size) for the ``steps`` that the loop sets.
+
+    An item follows from these alone, so that a step's data survives a resume.
+    """
 
     def __init__(self, dataset: object, seed: int | None = None) -> None:
-        rank, world_size = get_dist_info()
-        self.seed = (sync_random_seed() if seed is None else seed) * world_size + rank
+        self.rank, self.world_size = get_dist_info()
+        self.seed = (sync_random_seed() if seed is None else seed) * self.world_size + self.rank
         self.steps = range(1)
 
-    def __iter__(self) -> Iterator[tuple[int, int]]:
-        return ((self.seed, step) for step in self.steps)
+    def __iter__(self) -> Iterator[tuple[int, ...]]:
+        return ((self.seed, step, self.rank, self.world_size) for step in self.steps)
 
     def __len__(self) -> int:
         return len(self.steps)

@@ -8,6 +8,7 @@ from mmengine.runner import Runner
 from ..errors import InputError
 from ..models.heads.center_head import BaseCenterHead
 from ..models.losses.identity import IdentityLoss
+from .draws_hook import FreshDrawsHook
 
 
 @HOOKS.register_module()
@@ -16,6 +17,10 @@ class IdentityCountHook(Hook):
     of classes. One that has it already is kept."""
 
     priority = "VERY_HIGH"
+
+    def before_run(self, runner: Runner) -> None:
+        # Every config that trains on our identity datasets lists this hook, whichever runner it uses.
+        FreshDrawsHook.add_to(runner)
 
     def before_train(self, runner: Runner) -> None:
         metainfo = runner.train_dataloader.dataset.metainfo

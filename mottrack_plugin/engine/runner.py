@@ -1,6 +1,7 @@
 """mmengine's Runner, made careful about checkpoints and able to use several CPU processes."""
 
 import logging
+from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,9 @@ from mmengine.dist import is_distributed, master_only
 from mmengine.hooks import Hook
 from mmengine.logging import MMLogger
 from mmengine.model import MMDistributedDataParallel, is_model_wrapper
+from mmengine.optim import OptimWrapperDict
 from mmengine.runner import Runner, find_latest_checkpoint
+from timm.layers import convert_sync_batchnorm
 from torch import nn
 
 from ..config_files import find_checkpoint
@@ -19,29 +22,39 @@ from ..errors import InputError
 from ..formats.atomic import replacing
 from ..models.backbones.timm_backbone import TimmTrunk
 from ..models.checkpoints import drop_log_history, load_weights, mark_format, read_checkpoint
+from .draws_hook import FreshDrawsHook
 
 # mmengine warns of its own use of these.
 _IDLE_NOTICES = ('"FileClient" will be deprecated', '"HardDiskBackend" is the alias')
+# Ranks with short videos wait for the one with the longest, and NCCL would give up after ten minutes.
+_TIMEOUT_SECONDS = 6 * 60 * 60
 
 
 class _PlainCheckpoints(Hook):
     def before_save_checkpoint(self, runner: Runner, checkpoint: dict[str, Any]) -> None:
         drop_log_history(checkpoint)
         mark_format(checkpoint)
+        checkpoint["meta"]["lr_scale"] = runner.lr_scale
 
 
 @RUNNERS.register_module()
 class TrackingRunner(Runner):
     """Loads checkpoints without running code, writes them whole, and never tests random weights.
 
-    ``load_from`` may name a config that has starter weights.
+    ``load_from`` may name a config that has starter weights. The training batch is shared out among the
+    processes, unless the config has ``auto_scale_lr``: then each takes ``batch_size``, as in mmengine.
     """
 
     _is_training = False
+    # The factor on the learning rate, where the batch cannot be shared out evenly.
+    lr_scale = _loaded_lr_scale = 1.0
 
     def train(self) -> nn.Module:
         self._is_training = True
         self.register_hook(_PlainCheckpoints())
+        FreshDrawsHook.add_to(self)
+        if self.world_size > 1 and self.auto_scale_lr is None and isinstance(self._train_dataloader, dict):
+            self._share_batch()
         start = self._load_from or (find_latest_checkpoint(self.work_dir) if self._resume else None)
         if start is not None:
             self._skip_needless_downloads(find_checkpoint(start))
@@ -53,10 +66,11 @@ class TrackingRunner(Runner):
         return super().test()
 
     def setup_env(self, env_cfg: dict[str, Any]) -> None:
+        dist_cfg = {"timeout": _TIMEOUT_SECONDS, **env_cfg.get("dist_cfg", {})}
         # mmengine's launchers select a CUDA device, even for gloo.
         if self.launcher == "pytorch" and get_device() == "cpu" and not is_distributed():
-            torch.distributed.init_process_group("gloo")
-        super().setup_env(env_cfg)
+            torch.distributed.init_process_group("gloo", timeout=timedelta(seconds=dist_cfg["timeout"]))
+        super().setup_env({**env_cfg, "dist_cfg": dist_cfg})
 
     def wrap_model(self, model_wrapper_cfg: dict[str, Any] | None, model: nn.Module) -> nn.Module:
         if not self.distributed or get_device() != "cpu" or model_wrapper_cfg or is_model_wrapper(model):
@@ -91,8 +105,26 @@ class TrackingRunner(Runner):
         is_fine_tuning = self._is_training and not self._resume
         load_weights(self._bare_model, checkpoint["state_dict"], path, allow_partial=is_fine_tuning)
         self._has_loaded = True
+        # Without the optimiser's state, a resumed run keeps the rate that it has just set.
+        if "optimizer" in checkpoint:
+            self._loaded_lr_scale = checkpoint.get("meta", {}).get("lr_scale", 1.0)
         self.logger.info(f"Loaded {filename}")
         return checkpoint
+
+    def resume(self, *args: Any, **kwargs: Any) -> None:
+        """The checkpoint's learning rate may have been scaled for another number of processes."""
+        self._loaded_lr_scale = self.lr_scale
+        super().resume(*args, **kwargs)
+        change = self.lr_scale / self._loaded_lr_scale
+        # The staged loop, which has several optimisers, sets the rate in every iteration.
+        if change == 1 or isinstance(self.optim_wrapper, OptimWrapperDict):
+            return
+        for group in self.optim_wrapper.param_groups:
+            group.update({key: group[key] * change for key in ("lr", "initial_lr") if key in group})
+        for schedule in self.param_schedulers or ():
+            if schedule.param_name == "lr":
+                schedule.base_values = [value * change for value in schedule.base_values]
+        self.logger.info(f"The checkpoint's learning rate is scaled by {change:.3g} for this run's batch.")
 
     @master_only
     def save_checkpoint(self, out_dir: str, filename: str, *args: Any, **kwargs: Any) -> None:
@@ -102,6 +134,22 @@ class TrackingRunner(Runner):
     @property
     def _bare_model(self) -> nn.Module:
         return self.model.module if is_model_wrapper(self.model) else self.model
+
+    def _share_batch(self) -> None:
+        """Keeps the config's batch as nearly as equal shares can. The learning rate follows the rest."""
+        batch = self._train_dataloader.get("batch_size", 1)
+        share = max(round(batch / self.world_size), 1)
+        self._train_dataloader: dict[str, Any] = {**self._train_dataloader, "batch_size": share}
+        self.lr_scale = share * self.world_size / batch
+        self.auto_scale_lr: dict[str, Any] | None = {"enable": self.lr_scale != 1, "base_batch_size": batch}
+        self.logger.info(
+            f"The config's batch of {batch} is shared out: {self.world_size} processes take {share} each, "
+            f"{share * self.world_size} in all, at {self.lr_scale:.3g} times the config's learning rate."
+        )
+        # A share is too small for batch statistics of its own. torch can pool them on GPUs only.
+        if share < batch and get_device() == "cuda":
+            # Unlike mmengine's, timm's conversion keeps the activations inside timm's norm layers.
+            convert_sync_batchnorm(self._bare_model)
 
     def _skip_needless_downloads(self, start: Path) -> None:
         """A trunk that the checkpoint will overwrite needs no pretrained weights."""

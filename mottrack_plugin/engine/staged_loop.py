@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from mmdet.registry import LOOPS, OPTIM_WRAPPERS, OPTIMIZERS
+from mmengine.dist import broadcast
 from mmengine.model import is_model_wrapper
 from mmengine.optim import OptimWrapper, OptimWrapperDict
 from mmengine.runner import IterBasedTrainLoop, Runner
@@ -41,8 +42,8 @@ class StagedTrainLoop(IterBasedTrainLoop):
         feature_dir: str | None = None,
         **kwargs: Any,
     ) -> None:
-        super().__init__(runner, dataloader, **kwargs)
-        # Each stage starts workers of its own, which see that stage's dataset.
+        # Workers hold a copy of the dataset as it was when they started, so each stage needs new ones.
+        super().__init__(runner, {**dataloader, "persistent_workers": False}, **kwargs)
         del self.dataloader_iterator
         if self.dataloader.batch_size != 1:
             raise InputError(
@@ -81,14 +82,20 @@ class StagedTrainLoop(IterBasedTrainLoop):
         if any(each.requires_grad for each in encoder.parameters()):
             dataset.use_crops(encoder.crop_size)
         else:
+            # Each rank has gathered its own batch statistics, and only the first rank's are saved.
+            for statistics in encoder.buffers():
+                broadcast(statistics)
             dataset.use_features(encoder.encode, encoder.fingerprint(), self.feature_dir)
         self.dataloader.sampler.steps = range(self._iter, steps.stop)
 
     def _run_stage(self, stage: Stage, steps: range, optim_wrapper: OptimWrapper) -> None:
+        # mmengine's own scaling is lost, since the rate is set anew in every iteration.
+        scaling = self.runner.auto_scale_lr or {}
+        lr_scale = self.runner.world_size / scaling["base_batch_size"] if scaling.get("enable") else 1
         for batch in self.dataloader:
             moment = stage.length * (self._iter - steps.start) / len(steps)
             for group in optim_wrapper.optimizer.param_groups:
-                group["lr"] = group["full_lr"] * stage.lr_factor(moment)
+                group["lr"] = group["full_lr"] * lr_scale * stage.lr_factor(moment)
             self.model.hard_mining = moment >= stage.hard_mining_from
             self.model.scorer.classifier.dropout.p = stage.dropout_rate(moment)
 

@@ -6,7 +6,7 @@ from mmdet.registry import MODELS
 
 from mottrack_plugin.association.boxes import pairwise_iou
 from mottrack_plugin.config_files import load_config
-from mottrack_plugin.datasets import EpisodeDataset
+from mottrack_plugin.datasets import EpisodeDataset, StepSampler
 from mottrack_plugin.datasets.episode_sampling import Drops
 from mottrack_plugin.datasets.jitter import DETECTOR_ERRORS, jitter_boxes
 from mottrack_plugin.models.mot.episode_player import EpisodePlayer
@@ -56,6 +56,23 @@ def test_real_and_random_episodes_take_turns(scenes, tmp_path):
         assert any(fits) and pairwise_iou(batch.looks.astype(float), batch.true_boxes).diagonal().min() > 0.45
         assert all(len(set(batch.identities[slots[slots >= 0]])) == 1 for slots in episode.slots.T)
     assert 5 < sum(flips) < 25
+
+
+@pytest.mark.parametrize(("ranks", "stride", "steps"), [(8, 1, 28), (8, 10, 4), (2, 10, 12), (3, 1, 40)])
+def test_each_rank_slides_through_other_windows(ranks, stride, steps, scenes, tmp_path, monkeypatch):
+    dataset, windows = dataset_of(scenes, tmp_path, stride=stride), []
+    for rank in range(ranks):
+        monkeypatch.setattr("mottrack_plugin.datasets.sampler.get_dist_info", lambda rank=rank: (rank, ranks))
+        sampler = StepSampler(dataset, seed=0)
+        sampler.steps = range(0, steps, 2)
+        episodes = [dataset[item]["inputs"] for item in sampler]
+        windows.append([(each.stream, each.start) for each in episodes])
+        for stream in (0, 1):
+            starts = [each.start for each in episodes if each.stream == stream]
+            assert starts and (np.diff(starts) == stride).all()
+    assert all(len(set(in_one_step)) == ranks for in_one_step in zip(*windows, strict=True))
+    # Two videos of 60 frames have only so many windows.
+    assert len({each for played in windows for each in played}) == min(ranks * steps // 2, 2 * 60 // stride)
 
 
 def test_held_out_people_reach_only_the_later_stages(scenes, tmp_path):

@@ -1,3 +1,4 @@
+import os
 import re
 import shutil
 import socket
@@ -15,7 +16,7 @@ def launch(script, folder, *arguments):
         port = probe.getsockname()[1]
     variables = {
         "PORT": str(port),
-        "PYTHONPATH": str(REPOSITORY / "tests/engine"),
+        "PYTHONPATH": os.pathsep.join(map(str, [REPOSITORY, REPOSITORY / "tests/engine"])),
         "CUDA_VISIBLE_DEVICES": "",
     }
     return run_program(folder, REPOSITORY / "tools" / script, *arguments, "--work-dir", folder, **variables)
@@ -25,7 +26,7 @@ RELATIONTRACK = [
     "relationtrack_demo",
     [dict(type="IdentityCountHook"), dict(type="RankProbe")],
     "train_cfg.max_iters=8",
-    "train_dataloader.batch_size=1",
+    "train_dataloader.batch_size=2",
     "train_dataloader.dataset.max_frames=2",
 ]
 SCORER = [
@@ -39,8 +40,14 @@ SCORER = [
 ]
 
 
-@pytest.mark.parametrize("method", [RELATIONTRACK, SCORER], ids=["relationtrack", "scorer"])
-def test_two_ranks_end_with_equal_weights(method, scenes, tmp_path):
+# RelationTrack's batch of two is shared out, so its warm-up starts at the recipe's rate. Two episodes are
+# twice the scorer's batch, so its encoder starts at twice the recipe's rate.
+@pytest.mark.parametrize(
+    ("method", "first_lr"),
+    [(RELATIONTRACK, 4e-3 * 0.1), (SCORER, 2 * 3e-3 * 0.3)],
+    ids=["relationtrack", "scorer"],
+)
+def test_two_ranks_see_other_data_and_end_with_equal_weights(method, first_lr, scenes, tmp_path):
     name, hooks, *options = method
     for subset in ("train", "val"):
         shutil.copytree(scenes / "val/scene-2", tmp_path / subset / "scene")
@@ -57,6 +64,15 @@ def test_two_ranks_end_with_equal_weights(method, scenes, tmp_path):
     torch.testing.assert_close(first["last"], second["last"], rtol=0, atol=0)
     changed = [not torch.equal(value, first["first"][key]) for key, value in first["last"].items()]
     assert sum(changed) > 0.8 * len(changed) and "HOTA" in log
+
+    assert first["steps"][0]["lr"] == pytest.approx(first_lr) and "2 processes take 1 each" in log
+    for one, other in zip(first["steps"], second["steps"], strict=True):
+        assert one["batch_size"] == other["batch_size"] == 1 and one["random_state"] != other["random_state"]
+        assert one["window"] is None or one["window"] != other["window"]
+    is_scorer = method is SCORER
+    assert any(step["window"] for step in first["steps"]) == is_scorer
+    # Both ranks have frozen the same encoder.
+    assert len(list(tmp_path.glob("features/*"))) == is_scorer
 
 
 def test_three_ranks_on_two_videos_score_as_one_process(tiny_checkpoint, tmp_path):

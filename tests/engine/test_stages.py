@@ -76,6 +76,17 @@ def test_each_stage_trains_its_own_modules_and_a_resume_carries_on(scenes, tmp_p
     assert len(tracker.update(read_image(scenes / "val/scene-2/img1/000001.jpg"), [[0, 0, 20, 50, 0.9]])) == 1
 
 
+def test_persistent_workers_learn_what_the_main_process_does(scenes, tmp_path, quick_start):
+    options = SMALL | NO_VALIDATION | {"train_cfg.max_iters": 5, "default_hooks.checkpoint": None}
+    options |= {"train_cfg.feature_dir": str(tmp_path / "features")}
+    persistent = {"train_dataloader.num_workers": 2, "train_dataloader.persistent_workers": True}
+    runs = [
+        train("blstm_mtp_r18_mot17", scenes, tmp_path / name, options | loading)
+        for name, loading in (("plain", {}), ("persistent", persistent))
+    ]
+    torch.testing.assert_close(*(runner.model.state_dict() for runner in runs))
+
+
 def test_the_papers_recipe_trains_the_trunk_through_episodes(scenes, tmp_path):
     options = (
         SMALL | NO_VALIDATION | {"train_cfg.max_iters": 8, "model.scorer.appearance.feature_channels": 16}
