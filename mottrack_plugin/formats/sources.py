@@ -1,14 +1,16 @@
 """Anything that can be tracked, as numbered frames: a video, a folder of images, or sequences."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+
+import numpy as np
 
 from ..errors import InputError
 from .finding import find_sequences, holds_sequences, is_sequence, one_copy_each, video_name
 from .frames import Frame
-from .images import list_images, read_image
+from .image_frames import image_frames
+from .images import list_images
 from .mot_text import MAX_FRAMES, Rows, read_detections
 from .sequence import Sequence, split_frames
 from .video import Video
@@ -32,27 +34,37 @@ class Source:
         return self._read(self.births_path)
 
     def _read(self, path: Path | None) -> Rows | None:
-        footage = self.footage
-        return (
-            None if path is None else read_detections(path, footage.length or MAX_FRAMES, footage.image_size)
-        )
-
-    def frames(self, split: str, with_images: bool) -> tuple[int, Iterator[Frame]]:
-        """How many frames to expect, and the frames."""
-        count, images = self._images(split, with_images)
-        return count, (Frame(n, (n - 1) / self.footage.frame_rate, image) for n, image in images)
-
-    def _images(self, split: str, with_images: bool) -> tuple[int, Iterator[tuple[int, Any]]]:
+        if path is None:
+            return None
         footage = self.footage
         if isinstance(footage, Video):
-            wanted = split_frames(split, footage.length)
-            numbered = enumerate(footage, start=1)
-            return len(wanted), (frame for frame in numbered if split == "all" or frame[0] in wanted)
+            return read_detections(path, footage.survey.max_length or MAX_FRAMES, footage.image_size)
+        return read_detections(path, footage.length or MAX_FRAMES, footage.frame_size)
+
+    def frames(
+        self,
+        split: str,
+        with_images: bool,
+        frame_rate: float | None = None,
+        detected: np.ndarray | None = None,
+        needs_images: bool = True,
+    ) -> tuple[int, Iterator[Frame]]:
+        """How many frames to expect, and the frames.
+
+        A ``frame_rate`` spaces them evenly, in place of the source's own times. Unless the caller
+        ``needs_images``, the ``detected`` frames of a folder are given even if they have no image.
+        """
+        footage = self.footage
+        rate = frame_rate or footage.frame_rate
+        if isinstance(footage, Video):
+            frames = footage.frames(split)
+            if frame_rate is not None:
+                frames = (replace(frame, time=(frame.number - 1) / rate) for frame in frames)
+            return len(split_frames(split, footage.length)), frames
         if with_images or (footage.stated_length is None and footage.images):
-            images = footage.images_in(split)
-            return len(images), ((n, read_image(path) if with_images else None) for n, path in images.items())
+            return image_frames(footage, split, rate, with_images, detected, needs_images)
         wanted = split_frames(split, footage.length or self._last_detected_frame())
-        return len(wanted), ((number, None) for number in wanted)
+        return len(wanted), (Frame(number, (number - 1) / rate) for number in wanted)
 
     def _last_detected_frame(self) -> int:
         rows = self.read_detections()

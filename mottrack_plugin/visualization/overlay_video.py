@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from ..association.records import Tracks
@@ -13,12 +14,16 @@ from .overlay import Overlay
 
 @contextmanager
 def writing_overlay(path: Path, frame_rate: float) -> Iterator[Callable[[Frame, Tracks], None]]:
-    """Yield ``draw(frame, tracks)``, to be called for each frame in order."""
+    """Yield ``draw(frame, tracks)``, to be called for each frame in order. The frames keep their times."""
     overlay = Overlay()
-    with writing_video(path, frame_rate) as write_now, writing_behind(write_now) as write:
+    with (
+        writing_video(path, frame_rate) as write_image,
+        writing_behind(lambda frame: write_image(frame.image, frame.time, frame.pixel_aspect)) as write,
+    ):
 
         def draw(frame: Frame, tracks: Tracks) -> None:
-            assert frame.image is not None
-            write(overlay.draw(frame.image, tracks))
+            # A frame that was tracked without its image is left out, and the one before it stays on screen.
+            if frame.image is not None:
+                write(replace(frame, image=overlay.draw(frame.image, tracks)))
 
         yield draw
