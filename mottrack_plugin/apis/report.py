@@ -4,7 +4,6 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from tqdm import tqdm
 
 from ..errors import InputError
@@ -43,8 +42,7 @@ def write_report(
             crops = _crops(sequence, switches[: max(room, 0)])
             room -= len(switches) if crops else 0
             title = f"{sequence.name}: {name}" if len(classes) > 1 else sequence.name
-            numbers = np.concatenate([comparison.truth.frames, comparison.results.frames])
-            frames = (int(numbers.min()), int(numbers.max()))
+            frames = (int(comparison.frames[0]), int(comparison.frames[-1]))
             chapters.append(Chapter(title, frames, timelines, switches, crops))
     summary = summarize(counts) | {"missing": missing}
     with replacing(out) as partial:

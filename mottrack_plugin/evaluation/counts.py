@@ -24,11 +24,12 @@ _MOSTLY_TRACKED, _PARTLY_TRACKED = 0.8, 0.2
 
 @dataclass(frozen=True)
 class Comparison:
-    """One class in one sequence: the rows that count, and which of them overlap."""
+    """One class in one sequence: the rows that count, which of them overlap, and the frames with any row."""
 
     truth: Rows
     results: Rows
     overlaps: Overlaps
+    frames: np.ndarray
 
     def counts(self) -> Counts:
         totals = {"true_boxes": len(self.truth), "result_boxes": len(self.results)}

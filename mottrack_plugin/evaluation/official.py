@@ -29,7 +29,8 @@ def compare(truth: Rows, results: Rows, scored: int, distractors: Collection[int
         matches = match_frames(truth, results, close, close.iou)
         is_kept[matches.columns[is_distractor[matches.rows]]] = False
     is_scored = (truth.scores != 0) & (truth.classes == scored)
-    return Comparison(truth[is_scored], results[is_kept], overlaps.among(is_scored, is_kept))
+    frames = np.union1d(truth.frames, results.frames)
+    return Comparison(truth[is_scored], results[is_kept], overlaps.among(is_scored, is_kept), frames)
 
 
 def summarize(sequences: Mapping[str, Mapping[str, Counts]]) -> dict[str, Any]:
