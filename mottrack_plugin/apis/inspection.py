@@ -12,11 +12,13 @@ from ..association.boxes import box_sizes
 from ..errors import InputError
 from ..formats.finding import find_sequences, holds_sequences, is_sequence, one_copy_each, shared_class_names
 from ..formats.images import read_image
-from ..formats.mot_text import MAX_FRAMES, Rows, read_detections
+from ..formats.mot_text import Rows
 from ..formats.sequence import PEDESTRIAN, Sequence
 from ..visualization.sheet import TILES_IN_ROW, labelled_tile
 
 MAX_SHEET_ROWS = 24
+# Boxes of a 720p video reach two thirds of the way across its 1080p original.
+_CORNER_SHARE = 0.7
 
 
 @dataclass
@@ -60,10 +62,11 @@ def _inspect_sequence(sequence: Sequence, found: Inspection) -> None:
         stated = f", and seqinfo.ini says {sequence.image_size}" if sequence.image_size else ""
         doubts.append(f"its sizes disagree: the images are {', '.join(map(str, sizes))}{stated}")
     if sequence.public_detections_path.exists():
-        detections = read_detections(sequence.public_detections_path, sequence.length or MAX_FRAMES)
+        detections = sequence.read_detections(sequence.public_detections_path)
         facts.append(f"{len(detections)} public detections")
     if sequence.has_ground_truth():
         rows = sequence.read_ground_truth()
+        _require_scored_rows(rows, sequence)
         facts += _class_counts(rows, sequence.class_names)
         doubts += _label_doubts(rows, sequence, size)
         if images and len(found.tiles) < TILES_IN_ROW * MAX_SHEET_ROWS:
@@ -72,6 +75,17 @@ def _inspect_sequence(sequence: Sequence, found: Inspection) -> None:
         facts.append("no ground truth")
     found.counts.append(f"{sequence.name}: {', '.join(facts)}")
     found.doubts += [f"{sequence.name}: {doubt}" for doubt in doubts]
+
+
+def _require_scored_rows(rows: Rows, sequence: Sequence) -> None:
+    """An empty file is a video of background. Rows that all count for nothing are a mistake."""
+    path, flagged = sequence.ground_truth_path, rows[rows.scores != 0]
+    if len(rows) and not len(flagged):
+        raise InputError(f"{path}: no row is scored, as column 7 is 0 in all; it must be 1 for a target")
+    if len(rows) and sequence.class_names is None and PEDESTRIAN not in flagged.classes:
+        raise InputError(
+            f"{path}: no row is scored, as none has class 1; name your own classes in labels.txt beside it"
+        )
 
 
 def _class_counts(rows: Rows, names: tuple[str, ...] | None) -> Iterator[str]:
@@ -93,8 +107,6 @@ def _label_doubts(rows: Rows, sequence: Sequence, size: tuple[int, int] | None) 
         "belong to an identity whose class changes": np.isin(
             rows.ids, kinds[1:, 0][np.diff(kinds[:, 0]) == 0]
         ),
-        "have a fraction in column 7, which scoring reads as 0: not scored": is_scored
-        & (abs(rows.scores) < 1),
         "lie within 0..1; coordinates must be pixels": (abs(rows.boxes) <= 1.5).all(axis=1),
     }
     if size is not None:
@@ -106,6 +118,9 @@ def _label_doubts(rows: Rows, sequence: Sequence, size: tuple[int, int] | None) 
     for problem, is_hit in checks.items():
         if is_hit.any():
             yield f"{is_hit.sum()} boxes {problem} (first in frame {rows.frames[is_hit][0]})"
+    if size is not None and len(rows) and (rows.boxes[:, 2:] <= np.multiply(size, _CORNER_SHARE)).all():
+        reach = "{:.0f}x{:.0f}".format(*rows.boxes[:, 2:].max(axis=0))
+        yield f"all boxes lie in the image's top left {reach}; are they from a smaller resolution?"
     if bare := sorted(sequence.images.keys() - set(rows.frames.tolist())):
         yield f"{len(bare)} frames have no box and will train as background (first: frame {bare[0]})"
 

@@ -41,7 +41,7 @@ class LabelledVideo:
     ) -> "LabelledVideo":
         images = sequence.images_in(split)
         size = read_image(next(iter(images.values()))).shape[1::-1]
-        rows = sequence.read_ground_truth()
+        rows = sequence.read_training_labels()
         inside = rows.boxes.clip(0, size * 2)
         # Flag 0 marks every row of the classes that are not scored, and unreliable pedestrians.
         is_wanted = np.isin(rows.classes, list(classes)) & ((rows.scores != 0) | (rows.classes != PEDESTRIAN))

@@ -10,7 +10,7 @@ from mmengine.dataset import BaseDataset
 
 from ..errors import InputError
 from ..formats.finding import select_sequences, shared_class_names
-from ..formats.mot_text import MAX_FRAMES, Rows, read_detections
+from ..formats.mot_text import Rows
 from ..formats.sequence import DISTRACTORS, PEDESTRIAN, Sequence
 from ..formats.sources import PUBLIC, find_detections
 from .loading import to_instances
@@ -23,7 +23,7 @@ class MOTSequenceDataset(BaseDataset):
     """One item for each frame, in order, and each video once.
 
     For training, identities are numbered from 0 across all sequences, and their count is
-    ``metainfo["num_identities"]``. Distractors and rows with flag 0 become ignored boxes.
+    ``metainfo["num_identities"]``. Distractors, regions and rows with flag 0 become ignored boxes.
     ``metainfo["classes"]`` are the data's own, if it has any.
 
     Args:
@@ -89,7 +89,7 @@ class MOTSequenceDataset(BaseDataset):
                 for index, (number, path) in enumerate(images)
             ]
             if frames and not self.test_mode:
-                identity_count += self._annotate(frames, sequence.read_ground_truth(), identity_count)
+                identity_count += self._annotate(frames, sequence.read_training_labels(), identity_count)
             for key, source in (("detections", self.detections), ("births", self.births)):
                 if source is not None:
                     rows = self._read_boxes(sequence, source)
@@ -102,11 +102,9 @@ class MOTSequenceDataset(BaseDataset):
 
     def _read_boxes(self, sequence: Sequence, source: str) -> Rows:
         if source == _GROUND_TRUTH:
-            rows = sequence.read_ground_truth()
+            rows = sequence.read_training_labels()
             return rows[self._is_target(rows)]
-        return read_detections(
-            find_detections(sequence.name, sequence, source), sequence.length or MAX_FRAMES
-        )
+        return sequence.read_detections(find_detections(sequence.name, sequence, source))
 
     def _annotate(self, frames: list[dict[str, Any]], rows: Rows, first_identity: int) -> int:
         """Give each frame its ``instances``. Returns the number of identities used."""
@@ -117,7 +115,8 @@ class MOTSequenceDataset(BaseDataset):
         for frame in frames:
             here = rows.at(frame["frame_number"])
             identities = np.where(self._has_identity(here), first_identity + known.searchsorted(here.ids), -1)
-            labels = here.classes - 1 if self.own_classes else np.zeros_like(here.classes)
+            # An ignored region has class 0, and needs a label that exists.
+            labels = (here.classes - 1).clip(0) if self.own_classes else np.zeros_like(here.classes)
             frame["instances"] = to_instances(here.boxes, labels, identities, ~self._is_target(here))
         return len(known)
 

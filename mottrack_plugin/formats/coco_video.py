@@ -10,12 +10,14 @@ from typing import Any
 import numpy as np
 
 from ..errors import InputError, require_range
-from .mot_text import MAX_FRAMES, Rows, to_ground_truth
+from .columns import Columns
+from .mot_text import MAX_FRAMES, Rows, to_rows
 from .sequence import DEFAULT_FRAME_RATE, Sequence
-from .text_table import NumberTable, read_text
+from .text_table import read_text
 
 # mmdet's converter lists MOTChallenge's thirteen classes, which keep their official meaning.
 _MOT_CLASSES = {1: "pedestrian", 7: "static_person", 8: "distractor"}
+_COLUMNS = ("frame", "id", "left", "top", "width", "height", "score", "class", "visibility")
 
 
 @dataclass(frozen=True)
@@ -81,7 +83,7 @@ def read_coco_videos(path: Path) -> list[CocoVideo]:
 
 
 def _parse(path: Path, content: dict[str, Any]) -> list[CocoVideo]:
-    categories = dict(sorted((each["id"], each["name"].strip()) for each in content["categories"]))
+    categories = dict(sorted((each["id"], (each["name"] or "").strip()) for each in content["categories"]))
     if not all(categories.values()) or len(set(categories.values())) < len(content["categories"]):
         raise InputError(f"{path}: each category needs an id and a name of its own")
     class_of = {category: number for number, category in enumerate(categories, start=1)}
@@ -99,14 +101,12 @@ def _parse(path: Path, content: dict[str, Any]) -> list[CocoVideo]:
     rows = defaultdict(list)
     for position, each in enumerate(content.get("annotations", []), start=1):
         video, frame = places[each["image_id"]]
-        flag = each.get("mot_conf", 1) * (not each.get("iscrowd") and not each.get("ignore"))
+        is_ignored = any(float(each.get(key) or 0) for key in ("iscrowd", "ignore"))
+        flag = 0 if is_ignored else each.get("mot_conf", 1)
         extras = (flag, class_of[each["category_id"]], each.get("visibility", 1))
         rows[video].append((position, frame, each["instance_id"], *each["bbox"], *extras))
 
-    def truth(video: Any) -> Rows | None:
-        table = np.array(rows[video], dtype=float).reshape(len(rows[video]), 10)
-        numbers = NumberTable(path, table[:, 1:], table[:, 0].astype(int), unit="annotation")
-        return to_ground_truth(numbers) if content.get("annotations") else None
+    sizes = {each["video_id"]: (each.get("width"), each.get("height")) for each in content["images"]}
 
     return [
         CocoVideo(
@@ -117,8 +117,19 @@ def _parse(path: Path, content: dict[str, Any]) -> list[CocoVideo]:
             title="_".join(filter(str.strip, PureWindowsPath(str(video["name"])).parts)).lstrip("\\._"),
             own_classes=own_classes,
             file_names=files[key],
-            truth=truth(key),
+            truth=_truth(path, rows[key], *sizes[key]) if content.get("annotations") else None,
         )
         for key, video in videos.items()
         if files[key]
     ]
+
+
+def _truth(path: Path, rows: list[tuple[Any, ...]], width: int | None, height: int | None) -> Rows:
+    """Each row is an annotation's position in the file, and then ``_COLUMNS``."""
+    positions, *values = np.array(rows, dtype=float).reshape(len(rows), 1 + len(_COLUMNS)).T
+    columns = Columns(
+        path, positions.astype(int), dict(zip(_COLUMNS, values, strict=True)), unit="annotation"
+    )
+    return to_rows(
+        columns, "ground truth", image_size=(int(width), int(height)) if width and height else None
+    )

@@ -4,11 +4,12 @@ import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from ..errors import InputError
-from .text_table import read_number_table, read_text
+from .text_table import NumberTable, is_title, read_table, read_text
 
 
 @dataclass(frozen=True)
@@ -29,9 +30,9 @@ def read_crowdhuman(path: Path, image_folder: Path) -> Iterator[LabelledImage]:
             record = json.loads(line)
             people = record["gtboxes"]
             boxes = np.array([each["fbox"] for each in people], dtype=float).reshape(len(people), 4)
-            ignored = [each["tag"] != "person" or each.get("extra", {}).get("ignore") for each in people]
+            ignored = [_is_ignored(each) for each in people]
             image = image_folder / f"{record['ID']}.jpg"
-        except (ValueError, KeyError, TypeError) as error:
+        except (ValueError, KeyError, TypeError, AttributeError) as error:
             cause = f"{type(error).__name__}: {error}"
             raise InputError(f"{path}, line {number}: not a CrowdHuman record ({cause})") from error
         if not np.isfinite(boxes).all():
@@ -39,6 +40,13 @@ def read_crowdhuman(path: Path, image_folder: Path) -> Iterator[LabelledImage]:
         boxes[:, 2:] += boxes[:, :2]
         labels = np.zeros(len(boxes), dtype=np.int64)
         yield LabelledImage(image, boxes, labels, labels - 1, np.array(ignored, dtype=bool))
+
+
+def _is_ignored(box: dict[str, Any]) -> bool:
+    tag = str(box["tag"]).strip().lower()
+    if tag not in ("person", "mask"):
+        raise ValueError(f"the tag is {box['tag']!r}; it must be person, or mask for a box to ignore")
+    return tag == "mask" or float((box.get("extra") or {}).get("ignore") or 0) != 0
 
 
 def read_jde(list_path: Path, root: Path) -> Iterator[LabelledImage]:
@@ -62,7 +70,11 @@ def read_jde(list_path: Path, root: Path) -> Iterator[LabelledImage]:
 
 
 def _read_jde_rows(path: Path) -> np.ndarray:
-    table = read_number_table(path, min_columns=6, max_columns=6)[0]
+    above, text = read_table(path)
+    if not text.body and any(map(is_title, above)):
+        raise InputError(f"{path}: holds text, but no rows of numbers")
+    text.require_width(6, 6, ": class, id, and the centre's x and y, the width and the height as fractions")
+    table = NumberTable(path, text.numbers(range(6)), text.lines)
     values = table.values
     table.refuse(~np.isfinite(values).all(axis=1), 0, "a value is not finite")
     table.refuse((values[:, 0] % 1 != 0) | (values[:, 0] < 0), 0, "class {} is not a whole number from 0")

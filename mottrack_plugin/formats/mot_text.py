@@ -1,10 +1,10 @@
 """MOTChallenge text files: ground truth, detections and results.
 
-A row is ``frame, id, left, top, width, height`` and up to four more values. Coordinates pass
-through unchanged in both directions; in memory a box is x1, y1, x2, y2.
+Unless a header names other columns, a row is ``frame, id, left, top, width, height`` and up to four more
+values. Coordinates pass through unchanged in both directions; in memory a box is x1, y1, x2, y2.
 """
 
-import re
+import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -14,28 +14,26 @@ import numpy as np
 
 from ..errors import InputError
 from .atomic import replacing
-from .text_table import NumberTable, read_number_table
+from .box_checks import find_misfit
+from .columns import MOT_WIDTH, Columns, Kind, read_columns
+from .text_table import NumberTable
+
+logger = logging.getLogger(__name__)
 
 MAX_FRAMES = 10_000_000
 MAX_BOXES_IN_FRAME = 10_000
 IGNORED_REGION = 0
 _MAX_ID = 2**53  # Larger whole numbers lose digits as floats.
-_CORNER_NAMES = {"x2", "y2", "xmax", "ymax", "right", "bottom"}
-_LEADING_NAMES = (
-    {"frame", "frameid", "frameindex", "framenumber"},
-    {"id", "trackid", "objectid", "identity"},
-    {"left", "bbleft", "x", "x1", "xmin"},
-    {"top", "bbtop", "y", "y1", "ymin"},
-    {"width", "bbwidth", "w"},
-    {"height", "bbheight", "h"},
-)
+_LAST_VISDRONE_CLASS = 11
+# The columns of the table that every layout is brought into.
+_FRAME, _ID, _BOX, _SCORE, _CLASS, _VISIBILITY = 0, 1, slice(2, 6), 6, 7, 8
 
 
 @dataclass(frozen=True)
 class Rows:
     """The rows of one file, ordered by frame. ``classes`` count from 1; 1 where the file has none.
 
-    In ground truth ``scores`` is the flag: 0 marks a row that is not scored. Class 0, always with
+    In ground truth ``scores`` is the flag: 1 for a row that is scored, else 0. Class 0, always with
     flag 0 and id -1, is one of VisDrone's ignored regions.
     """
 
@@ -63,51 +61,74 @@ class Rows:
         return self.between(frame, frame)
 
 
-def read_ground_truth(path: Path, last_frame: int = MAX_FRAMES, visdrone: bool = False) -> Rows:
-    """Read a gt.txt. Id -1 is a box without an identity. With ``visdrone``, ten columns have a class."""
-    table = _read_table(path, last_frame, min_columns=6)
-    if visdrone and table.values.shape[1] == 10 and _holds_classes(table):
-        table.values[_is_region(table), 1] = -1
-        _require_ids(table, lowest=-1)
-        _require_boxes(table)
-        return _to_rows(table, has_classes=True, by_id=True)
-    return to_ground_truth(table)
-
-
-def _is_region(table: NumberTable) -> np.ndarray:
-    values = table.values
-    if values.shape[1] != 10 or not (values[:, 7] > 0).any():
-        return np.zeros(len(values), dtype=bool)
-    return (values[:, 7] == IGNORED_REGION) & (values[:, 6] == 0)
-
-
-def _without_regions(table: NumberTable) -> NumberTable:
-    kept = ~_is_region(table)
-    return NumberTable(table.path, table.values[kept], table.lines[kept])
-
-
-def to_ground_truth(table: NumberTable) -> Rows:
-    _require_ids(table, lowest=-1)
-    _require_boxes(table)
-    # Ten columns are MOT15's layout, whose 8th and 9th hold world coordinates.
-    has_classes = table.values.shape[1] in (8, 9)
-    return _to_rows(table, has_classes, has_visibility=has_classes, by_id=True)
+def read_ground_truth(path: Path, last_frame: int = MAX_FRAMES) -> Rows:
+    """Read a gt.txt. Id -1 is a box without an identity."""
+    return to_rows(read_columns(path, "ground truth"), "ground truth", last_frame)
 
 
 def read_results(path: Path, last_frame: int = MAX_FRAMES, image_size: tuple[int, int] | None = None) -> Rows:
-    table = _without_regions(_read_table(path, last_frame, min_columns=6))
-    _require_ids(table, lowest=0)
-    _require_boxes(table)
-    return _to_rows(table, _holds_classes(table), by_id=True)
+    return to_rows(read_columns(path, "results"), "results", last_frame, image_size)
 
 
 def read_detections(
     path: Path, last_frame: int = MAX_FRAMES, image_size: tuple[int, int] | None = None
 ) -> Rows:
-    """Read a det.txt. Column 2 is ignored, and unusable boxes are left for the tracker to count."""
-    table = _without_regions(_read_table(path, last_frame, min_columns=7))
-    table.values[:, 1] = -1
-    return _to_rows(table, _holds_classes(table))
+    """Read a det.txt. The id is ignored, and unusable boxes are left for the tracker to count."""
+    return to_rows(read_columns(path, "detections"), "detections", last_frame, image_size)
+
+
+def to_rows(
+    columns: Columns,
+    kind: Kind,
+    last_frame: int = MAX_FRAMES,
+    image_size: tuple[int, int] | None = None,
+    class_names: tuple[str, ...] | None = None,
+    benchmark: str | None = None,
+) -> Rows:
+    """Check the columns against what is known of their video, and order them."""
+    has_regions = kind != "ground truth" or benchmark == "VisDrone" or class_names is not None
+    ones = np.ones(len(columns.lines))
+    frames, ids = columns.values["frame"], columns.values.get("id", -ones)
+    scores, visibility = (columns.values.get(role, ones) for role in ("score", "visibility"))
+    classes = columns.values.get("class", -ones)
+    if columns.class_names:
+        classes = _number_classes(columns, kind, class_names)
+    if columns.unnamed_width == MOT_WIDTH:
+        if not has_regions and benchmark != "MOT15":
+            _refuse_visdrone(columns)
+        # In MOT15's layout the last three are world coordinates, and VisDrone's ninth is no visibility.
+        classes, visibility = classes if has_regions and not (classes % 1).any() else -ones, ones
+    if kind == "ground truth":
+        is_region = (classes == IGNORED_REGION) & (benchmark == "VisDrone")
+        scores = np.where(is_region | (columns.values.get("ignored", 0) != 0), 0, scores)
+    values = np.column_stack([frames, ids, columns.boxes(), scores, classes, visibility])
+    table = NumberTable(columns.path, values, columns.lines, columns.unit)
+    _require_frames(table, last_frame)
+    rows = _checked(table, kind, has_regions)
+    boxes = rows.boxes[rows.scores != 0] if kind == "ground truth" else rows.boxes
+    if misfit := find_misfit(boxes, image_size, columns.names_the_corner):
+        raise InputError(f"{columns.path}: {misfit}")
+    return rows
+
+
+def _checked(table: NumberTable, kind: Kind, has_regions: bool) -> Rows:
+    values = table.values
+    has_classes = bool((values[:, _CLASS] > 0).any())
+    is_region = has_regions & has_classes & (values[:, _CLASS] == IGNORED_REGION) & (values[:, _SCORE] == 0)
+    _require_classes(table[~is_region])
+    values[:, _CLASS] = np.where(is_region, IGNORED_REGION, np.maximum(values[:, _CLASS], 1))
+    values[is_region | (kind == "detections"), _ID] = -1
+    if kind == "ground truth":
+        # The official kit truncates the flag, and so would lose every row with a confidence such as 0.9.
+        table.refuse(np.isnan(values[:, _SCORE]), _SCORE, "the flag is {}; it must be 1, or 0 if not scored")
+        values[:, _SCORE] = values[:, _SCORE] != 0
+    else:
+        values[:, _VISIBILITY] = 1
+        table = table[~is_region]
+    if kind != "detections":
+        _require_ids(table, lowest=-1 if kind == "ground truth" else 0)
+        _require_boxes(table)
+    return _ordered(table.values, has_classes, by_id=kind != "detections")
 
 
 RowWriter = Callable[[int, np.ndarray, np.ndarray, np.ndarray, np.ndarray | None], None]
@@ -139,36 +160,64 @@ def format_rows(
     )
 
 
-def _read_table(path: Path, last_frame: int, min_columns: int) -> NumberTable:
-    table, header = read_number_table(path, min_columns, max_columns=10)
-    _require_column_order(path, header)
-    frames = table.values[:, 0]
-    table.refuse(frames != np.round(frames), 0, "frame {} is not a whole number")
-    table.refuse((frames < 1) | (frames > last_frame), 0, f"frame {{}} is outside 1..{last_frame}")
+def _number_classes(columns: Columns, kind: Kind, known: tuple[str, ...] | None) -> np.ndarray:
+    """The numbers of classes that a file gives by name. A single class needs none."""
+    names = sorted({name.casefold() for name in columns.class_names})
+    if len(names) == 1 and len(known or ()) <= 1:
+        return np.full(len(columns.lines), -1.0)
+    if known is None and kind == "detections" and all(names):
+        known = tuple(names)
+        logger.warning(
+            "%s: its classes are numbered from 1 in this order: %s", columns.path, ", ".join(names)
+        )
+    numbers = {name.casefold(): number for number, name in enumerate(known or (), start=1)}
+    for line, name in zip(columns.lines, columns.class_names, strict=True):
+        if name.casefold() not in numbers:
+            raise InputError(
+                f"{columns.path}, line {line}: class {name[:40]!r} is not in the sequence's gt/labels.txt; "
+                "name every class there, one on each line, or give the classes as numbers from 1"
+            )
+    return np.array([numbers[name.casefold()] for name in columns.class_names], dtype=float)
+
+
+def _refuse_visdrone(columns: Columns) -> None:
+    """Read as MOT15's, VisDrone's cars and ignored regions would all pass for pedestrians."""
+    classes, truncation = columns.values["class"], columns.values["visibility"]
+    has_layout = (
+        np.isin(classes, range(_LAST_VISDRONE_CLASS + 1)).all() and np.isin(truncation, (0, 1, 2)).all()
+    )
+    if has_layout and ((classes > 1).any() or len(np.unique(classes)) > 1):
+        raise InputError(
+            f"{columns.path}: column 8 of its ten seems to hold classes, as VisDrone's does. Name "
+            "them in labels.txt beside it, or score with --benchmark VisDrone; if they are world "
+            "coordinates, score with --benchmark MOT15"
+        )
+
+
+def _require_frames(table: NumberTable, last_frame: int) -> None:
+    frames, outside = table.values[:, _FRAME], f"frame {{}} is outside 1..{last_frame}"
+    table.refuse(frames != np.round(frames), _FRAME, "frame {} is not a whole number")
+    table.refuse(frames == 0, _FRAME, f"{outside}; if this file counts from 0, add 1 to every frame number")
+    table.refuse((frames < 1) | (frames > last_frame), _FRAME, outside)
     numbers, counts = np.unique(frames, return_counts=True)
     is_overfull = np.isin(frames, numbers[counts > MAX_BOXES_IN_FRAME])
-    table.refuse(is_overfull, 0, f"frame {{}} has more than {MAX_BOXES_IN_FRAME} boxes")
-    return table
+    table.refuse(is_overfull, _FRAME, f"frame {{}} has more than {MAX_BOXES_IN_FRAME} boxes")
 
 
-def _require_column_order(path: Path, header: list[str]) -> None:
-    """A header is optional, but one that announces another layout must not be read as ours."""
-    for position, title in enumerate(header):
-        name = re.sub(r"[^a-z0-9]", "", title.lower())
-        expected = next((index for index, names in enumerate(_LEADING_NAMES) if name in names), position)
-        is_world_coordinate = position >= 7 and name in ("x", "y")
-        if name in _CORNER_NAMES or (expected != position and not is_world_coordinate):
-            raise InputError(
-                f"{path}: the header has {title.strip()!r} as column {position + 1}; "
-                "the columns must start frame, id, left, top, width, height"
-            )
+def _require_classes(table: NumberTable) -> None:
+    classes = table.values[:, _CLASS]
+    is_class = (classes == np.round(classes)) & (np.abs(classes) < 2**31)
+    table.refuse(~is_class, _CLASS, "class {} is not a whole number")
+    if (classes > 0).any():
+        cause = "class {} beside other classes; they must count from 1, unless the benchmark is VisDrone"
+        table.refuse(classes == 0, _CLASS, cause)
 
 
 def _require_ids(table: NumberTable, lowest: int) -> None:
-    frames, ids = table.values[:, 0], table.values[:, 1]
+    frames, ids = table.values[:, _FRAME], table.values[:, _ID]
     valid = (ids == np.round(ids)) & (ids >= lowest) & (ids < _MAX_ID)
-    table.refuse(~valid, 1, f"id {{}} is not a whole number from {lowest} to 2^53")
-    table.refuse(_is_repeated(frames, ids) & (ids >= 0), 1, "id {} appears a second time in its frame")
+    table.refuse(~valid, _ID, f"id {{}} is not a whole number from {lowest} to 2^53")
+    table.refuse(_is_repeated(frames, ids) & (ids >= 0), _ID, "id {} appears a second time in its frame")
 
 
 def _is_repeated(frames: np.ndarray, ids: np.ndarray) -> np.ndarray:
@@ -180,39 +229,17 @@ def _is_repeated(frames: np.ndarray, ids: np.ndarray) -> np.ndarray:
 
 
 def _require_boxes(table: NumberTable) -> None:
-    for column, name in enumerate(("left", "top", "width", "height"), start=2):
+    for column, name in enumerate(("left", "top", "width", "height"), start=_BOX.start):
         table.refuse(~np.isfinite(table.values[:, column]), column, f"the box's {name} is {{}}")
 
 
-def _holds_classes(table: NumberTable) -> bool:
-    """Column 8 is a class unless it is the first of three world coordinates."""
-    values = table.values
-    return values.shape[1] >= 8 and not (values.shape[1] == 10 and (values[:, 7:8] % 1 != 0).any())
-
-
-def _to_rows(
-    table: NumberTable, has_classes: bool, has_visibility: bool = False, by_id: bool = False
-) -> Rows:
-    values = table.values
-    ones = np.ones(len(values))
-    classes = values[:, 7] if has_classes else ones
-    is_class = (classes == np.round(classes)) & (np.abs(classes) < 2**31)
-    table.refuse(~is_class, 7, "class {} is not a whole number")
-    if (classes > 0).any():
-        table.refuse(
-            (classes == 0) & ~_is_region(table), 7, "class {} beside other classes; they must count from 1"
-        )
-    visibility = values[:, 8] if has_visibility and values.shape[1] > 8 else ones
-    boxes = np.hstack([values[:, 2:4], values[:, 2:4] + values[:, 4:6]])
-    scores = values[:, 6] if values.shape[1] > 6 else ones
-    rows = Rows(
-        frames=values[:, 0].astype(np.int64),
-        ids=values[:, 1].astype(np.int64),
-        boxes=boxes,
-        scores=scores,
-        classes=np.maximum(classes, ~(has_classes & _is_region(table))).astype(np.int64),
-        visibility=np.where(visibility < 0, 1.0, visibility),
-        has_classes=bool(has_classes and (classes > 0).any()),
-    )
-    # A full ordering, so that the order of the file's rows never shows in a result.
-    return rows[np.lexsort((rows.classes, *boxes.T, rows.ids if by_id else -scores, rows.frames))]
+def _ordered(values: np.ndarray, has_classes: bool, by_id: bool) -> Rows:
+    """A full ordering, so that the order of the file's rows never shows in a result."""
+    frames, ids, classes = (values[:, column].astype(np.int64) for column in (_FRAME, _ID, _CLASS))
+    boxes, scores, visibility = values[:, _BOX], values[:, _SCORE], values[:, _VISIBILITY]
+    rows = Rows(frames, ids, boxes, scores, classes, np.where(visibility < 0, 1.0, visibility), has_classes)
+    order = np.lexsort((ids, frames))
+    # Where frame and id settle the order, five more sorts would be wasted.
+    if not by_id or (ids < 0).any():
+        order = np.lexsort((classes, *boxes.T, ids if by_id else -scores, frames))
+    return rows[order]

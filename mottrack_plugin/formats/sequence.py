@@ -3,15 +3,18 @@
 import configparser
 import math
 import os
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
 from ..errors import InputError, require_choice
+from .columns import Kind, read_columns
+from .frame_numbers import line_up_from_zero, require_clear_numbering, require_one_order
 from .images import number_frames, read_image
-from .mot_text import MAX_FRAMES, Rows, read_ground_truth
+from .mot_text import MAX_FRAMES, Rows, to_rows
 from .text_table import read_text
 
 SPLITS = ("all", "train-half", "val-half")
@@ -57,10 +60,12 @@ class Sequence:
     @cached_property
     def frame_size(self) -> tuple[int, int] | None:
         """Width and height, where seqinfo.ini or the first image tells them."""
-        if self.image_size is not None or not self.images:
-            return self.image_size
-        height, width = read_image(next(iter(self.images.values()))).shape[:2]
-        return width, height
+        # Damaged images are reported by whatever needs their pixels, which scoring does not.
+        with suppress(InputError):
+            if self.image_size is None and self.images:
+                height, width = read_image(next(iter(self.images.values()))).shape[:2]
+                return width, height
+        return self.image_size
 
     def images_in(self, split: str) -> dict[int, Path]:
         """The split's images by frame number. Refuses a folder that lacks one which seqinfo.ini promises."""
@@ -91,14 +96,18 @@ class Sequence:
             raise InputError(f"{path}: must hold one class name on each line, with no gap and none twice")
         return names
 
+    @property
+    def _may_be_from_cvat(self) -> bool:
+        """CVAT writes a labels.txt and no seqinfo.ini, though people add one."""
+        return self.class_names is not None or self.stated_length is None
+
     def has_ground_truth(self) -> bool:
         return self.ground_truth_path.exists()
 
     def read_ground_truth(self, benchmark: str | None = None) -> Rows:
         """Ten columns are VisDrone's layout for that benchmark or beside a labels.txt, and else MOT15's."""
         path = self.ground_truth_path
-        visdrone = benchmark == "VisDrone" or self.class_names is not None
-        rows = read_ground_truth(path, self.length or MAX_FRAMES, visdrone)
+        rows, counts_from_zero = self._read(path, "ground truth", benchmark)
         highest = rows.classes.max(initial=1)
         if self.class_names is None and highest > _LAST_MOT_CLASS:
             raise InputError(
@@ -107,31 +116,37 @@ class Sequence:
             )
         if self.class_names is not None and highest > len(self.class_names):
             raise InputError(f"{path}: has class {highest}, but labels.txt names {len(self.class_names)}")
-        if self.stated_length is None and self.images and len(rows):
-            self._require_clear_numbering(rows)
+        if len(rows) and self._may_be_from_cvat and self.images:
+            if self.stated_length is None:
+                require_clear_numbering(path, rows.frames, self.images, counts_from_zero)
+            require_one_order(self.images)
         return rows
 
-    def _require_clear_numbering(self, rows: Rows) -> None:
-        """Without seqinfo.ini, only the images' names say which image a row belongs to."""
-        without_image = np.setdiff1d(rows.frames, list(self.images))
-        if len(without_image):
-            raise InputError(
-                f"{self.ground_truth_path}: has frame {without_image[0]}, but no image in "
-                f"{self.image_folder} has that number; they run from {min(self.images)} to {self.length}"
-            )
-        numbered = [path for path in self.images.values() if path.stem.isdecimal()]
-        if 0 < len(numbered) < len(self.images):
-            other = next(path for path in self.images.values() if not path.stem.isdecimal())
-            raise InputError(
-                f"{self.image_folder}: ambiguous frame numbers: {numbered[0].name} is named by a number "
-                f"and {other.name} is not. Name all images in one way, or move the strays out"
-            )
-        if numbered and int(numbered[0].stem) == 0 and rows.frames[-1] < len(numbered):
-            raise InputError(
-                f"{self.image_folder}: ambiguous frame numbers: the names start at 0, so frame 1 could be "
-                f"{numbered[0].name} or {numbered[1].name}. For the first, add a seqinfo.ini with "
-                f"[Sequence] and seqLength={len(numbered)}; for the second, move {numbered[0].name} out"
-            )
+    def read_training_labels(self) -> Rows:
+        """The ground truth, in which a box that CVAT calls occluded counts as visible.
+
+        CVAT writes that tick as visibility 0. It says that a part is hidden, and not that all is.
+        """
+        rows = self.read_ground_truth()
+        is_tick = self._may_be_from_cvat and np.isin(rows.visibility, (0, 1)).all()
+        return replace(rows, visibility=np.ones(len(rows))) if is_tick else rows
+
+    def read_detections(self, path: Path) -> Rows:
+        return self._read(path, "detections")[0]
+
+    def read_results(self, path: Path) -> Rows:
+        return self._read(path, "results")[0]
+
+    def _read(self, path: Path, kind: Kind, benchmark: str | None = None) -> tuple[Rows, bool]:
+        """A file's rows, checked against this sequence, and whether the file counts its frames from 0."""
+        columns = read_columns(path, kind)
+        counts_from_zero = bool((columns.values["frame"] == 0).any())
+        if counts_from_zero:
+            columns = line_up_from_zero(columns, self.images)
+        last_frame = self.length or MAX_FRAMES
+        return to_rows(
+            columns, kind, last_frame, self.frame_size, self.class_names, benchmark
+        ), counts_from_zero
 
 
 def split_frames(split: str, length: int) -> range:

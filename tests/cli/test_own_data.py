@@ -25,6 +25,10 @@ def export_with(folder, names, frames):
         (["frame_000000.png", "frame_000001.png"], 1, "frame_000000.png"),
         (["000060.jpg", "000061.jpg"], 60, "000060.jpg"),
         (["0.jpg", "1.jpg"], 2, "1.jpg"),
+        (["000000.jpg", "000001.jpg"], 0, "000000.jpg"),
+        (["frame_000000.png", "frame_000001.png"], 0, "frame_000000.png"),
+        (["1.jpg", "2.jpg", "10.jpg"], 2, "2.jpg"),
+        (["img1.png", "img2.png"], 2, "img2.png"),
     ],
 )
 def test_rows_line_up_with_images(names, frame, image, tmp_path):
@@ -38,11 +42,55 @@ def test_rows_line_up_with_images(names, frame, image, tmp_path):
         (["000060.jpg", "000061.jpg"], "has frame 1, but no image"),
         (["0.jpg", "1.jpg"], "frame 1 could be 0.jpg or 1.jpg"),
         (["000002.jpg", "cover.jpg"], "000002.jpg is named by a number and cover.jpg is not"),
+        ([f"img{n}.png" for n in range(1, 13)], "frame 2 is img2.png in natural order, but img10.png"),
+        (["a.png", "B.png"], "frame 1 is a.png in natural order, but B.png"),
     ],
 )
 def test_an_ambiguous_folder_is_refused(names, cause, tmp_path):
     with pytest.raises(InputError, match=cause):
         export_with(tmp_path, names, [1]).read_ground_truth()
+
+
+def test_frames_from_zero_follow_the_images_names(tmp_path):
+    sequence = export_with(tmp_path, ["0.jpg", "10.jpg", "20.jpg"], [0, 20])
+    path = sequence.ground_truth_path
+    for rows in (sequence.read_ground_truth(), sequence.read_detections(path), sequence.read_results(path)):
+        assert [sequence.images[frame].name for frame in rows.frames] == ["0.jpg", "20.jpg"]
+
+
+@pytest.mark.parametrize(
+    ("names", "cause"),
+    [
+        ([], "line 1: frame 0 is outside .* add 1 to every frame number"),
+        (["1.jpg", "2.jpg", "3.jpg"], "line 1: frame 0 is outside .* add 1 to every frame number"),
+        (["0.jpg", "1.jpg"], "line 2: no image is named after frame 2"),
+    ],
+)
+def test_frames_from_zero_that_the_images_do_not_settle_are_refused(names, cause, tmp_path):
+    with pytest.raises(InputError, match=cause):
+        export_with(tmp_path, names, [0, 2]).read_ground_truth()
+
+
+def test_inspect_and_eval_both_count_a_row_with_a_fraction_for_its_flag(tmp_path, capsys):
+    rows = [f"{frame},1,30,20,20,20,0.9,1,1" for frame in (1, 2, 3)]
+    root = write_sequence(tmp_path / "a", rows)
+    assert mottrack("inspect", root) == 0
+    printed = capsys.readouterr().out
+    assert "3 boxes of 1 identities" in printed and "not scored" not in printed
+    assert score_folder(root, write_rows(tmp_path / "a.txt", rows))["combined"]["MOTA"] == 100
+
+
+@pytest.mark.parametrize(
+    ("ending", "cause"), [("0,1,1", "column 7 is 0 in all"), ("1,3,1", "none has class 1")]
+)
+def test_inspect_refuses_labels_that_all_count_for_nothing(ending, cause, tmp_path, capsys):
+    assert mottrack("inspect", write_sequence(tmp_path / "a", [f"1,1,1,1,5,5,{ending}"])) == 2
+    assert cause in capsys.readouterr().err
+
+
+def test_inspect_doubts_labels_that_keep_to_the_top_left(tmp_path, capsys):
+    assert mottrack("inspect", write_sequence(tmp_path / "a", ["1,1,22,14,10,10"])) == 0
+    assert "top left 32x24; are they from a smaller resolution?" in capsys.readouterr().out
 
 
 def test_two_classes_are_learnt_tracked_and_scored_from_coco_video(scenes, tiny_checkpoint, tmp_path):

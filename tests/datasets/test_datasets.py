@@ -1,11 +1,12 @@
 import numpy as np
 import pytest
-from helpers import write_sequence
+from helpers import write_rows, write_sequence
 from mmdet.registry import DATASETS
 from mmengine.dataset import Compose
 
 from mottrack_plugin import InputError
 from mottrack_plugin.datasets import MOTSequenceDataset
+from mottrack_plugin.datasets.labelled_video import LabelledVideo
 from mottrack_plugin.datasets.walkers import write_scene
 from mottrack_plugin.formats.sequence import read_sequence
 
@@ -139,3 +140,26 @@ def test_demo_scenes_have_eight_walkers_and_five_full_occlusions(tmp_path):
     }
     assert len(set(rows.ids)) == 8
     assert sum((frame - 1, track) not in hidden and frame > 1 for frame, track in hidden) >= 5
+
+
+@pytest.mark.parametrize("has_seqinfo", [False, True])
+def test_a_box_that_cvat_calls_occluded_is_trained_on(has_seqinfo, tmp_path):
+    root = write_sequence(
+        tmp_path / "train" / "a", ["1,1,1,1,8,20,1,1,0.0", "1,2,9,1,8,20,1,1,1.0"], length=1
+    )
+    write_rows(root / "gt/labels.txt", ["cat"])
+    if not has_seqinfo:
+        (root / "seqinfo.ini").unlink()
+    assert identities(dataset_of(tmp_path, min_visibility=0.25, min_identity_visibility=0.25)) == [[0, 1]]
+    video = LabelledVideo.read(read_sequence(root), "all", [1], min_visibility=0.25, clip=False)
+    assert video.slots.tolist() == [[0, 1]]
+
+
+def test_an_ignored_region_is_no_target(tmp_path):
+    root = write_sequence(
+        tmp_path / "train" / "a", ["1,0,1,1,8,20,0,0,0,0", "1,0,9,1,8,20,1,2,0,1"], length=1
+    )
+    write_rows(root / "gt/labels.txt", ["pedestrian", "people"])
+    sample = dataset_of(tmp_path, min_visibility=0.25)[0]["data_samples"]
+    assert (sample.gt_instances.labels.tolist(), sample.ignored_instances.labels.tolist()) == ([1], [0])
+    assert LabelledVideo.read(read_sequence(root), "all", [1], 0.25, False).boxes.tolist() == [[9, 1, 17, 21]]

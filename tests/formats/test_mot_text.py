@@ -46,6 +46,14 @@ def test_columns(tmp_path):
         CLEAN.replace("\n", ",\n\n"),
         CLEAN.replace("2,1,12", "2.0,1.0,12"),
         "frame,id,bb_left,bb_top,bb_width,bb_height,conf,class,visibility\n" + CLEAN,
+        "sep=;\nCamera 1, exported 2024-05-01\n;;;;\n" + CLEAN.replace(",", ";"),
+        "".join(f'"{row}"\n' for row in CLEAN.split()),
+        "".join('"{}"\n'.format(row.replace(",", '","')) for row in CLEAN.split()),
+        CLEAN.replace(",", ",\t"),
+        "0,1,2,3,4,5,6,7,8\n" + CLEAN,
+        ",0,1,2,3,4,5,6,7,8\n" + "".join(f"{index},{row}\n" for index, row in enumerate(CLEAN.split())),
+        "frame,id,x,y,w,h\n" + CLEAN,
+        "# The frame and id come first, then the left and top of a box and its width and height\n" + CLEAN,
         "\n".join(reversed(CLEAN.split())),
     ],
 )
@@ -81,10 +89,34 @@ def test_errors_name_file_line_and_cause(row, cause, tmp_path):
         read(f"1,1,1,1,5,5\n\n{row}\n", tmp_path, last_frame=3)
 
 
-@pytest.mark.parametrize("header", ["id,frame,x,y,w,h", "frame,id,x1,y1,x2,y2"])
-def test_a_header_of_another_layout_is_refused(header, tmp_path):
-    with pytest.raises(InputError, match="the columns must start frame, id"):
-        read(f"{header}\n1,1,1,1,5,5\n", tmp_path)
+@pytest.mark.parametrize("flag", ["0.9", "0.01", "-1", "2"])
+def test_any_flag_but_zero_is_scored(flag, tmp_path):
+    assert read(f"1,1,1,1,5,5,{flag},1,1\n1,2,1,1,5,5,0,1,1", tmp_path).scores.tolist() == [1, 0]
+
+
+@pytest.mark.parametrize("reader", [read_detections, read_results])
+def test_visdrones_regions_are_neither_detections_nor_results(reader, tmp_path):
+    rows = read("1,0,0,0,9,9,0,0,0,0\n1,0,5,5,9,9,0.5,4,0,2\n", tmp_path, reader)
+    assert (rows.classes.tolist(), rows.visibility.tolist()) == ([4], [1])
+
+
+@pytest.mark.parametrize(("above", "line"), [("", 2), ("frame,id,x,y,w,h\n", 3), ("Run 7\n\n", 4)])
+def test_a_file_of_nothing_but_numbers_keeps_its_line_numbers(above, line, tmp_path):
+    with pytest.raises(InputError, match=f"line {line}: id 1 appears a second time"):
+        read(above + "1,1,1,1,5,5\n" * 2, tmp_path)
+
+
+@pytest.mark.parametrize("row", ["#N/A,1,1,1,5,5", "1;1;1,5;1,5;5,5;5,5", "1,1", "one,1,1,1,5,5"])
+def test_a_damaged_first_row_is_no_title(row, tmp_path):
+    with pytest.raises(InputError, match="line 1: "):
+        read(f"{row}\n2,1,1,1,5,5\n", tmp_path)
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le"])
+def test_another_encoding_is_named(encoding, tmp_path):
+    (tmp_path / "gt.txt").write_text(CLEAN, encoding)
+    with pytest.raises(InputError, match="save it as UTF-8"):
+        read_ground_truth(tmp_path / "gt.txt")
 
 
 def test_classes_counted_from_zero_are_not_merged(tmp_path):

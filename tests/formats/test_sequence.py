@@ -102,3 +102,10 @@ def test_the_frame_size_comes_from_seqinfo_or_else_from_an_image(tmp_path):
     assert read_sequence(tmp_path).frame_size == (6, 4)
     (tmp_path / "seqinfo.ini").write_text("[Sequence]\nimWidth=12\nimHeight=8\n")
     assert read_sequence(tmp_path).frame_size == (12, 8)
+
+
+def test_visdrones_layout_does_not_pass_for_pedestrians(tmp_path):
+    sequence = read_sequence(write_sequence(tmp_path / "a", VISDRONE[2:], images=False))
+    with pytest.raises(InputError, match=r"labels\.txt beside it, or score with --benchmark VisDrone"):
+        sequence.read_ground_truth()
+    assert sequence.read_ground_truth("MOT15").classes.tolist() == [1, 1]
