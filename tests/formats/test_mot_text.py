@@ -138,7 +138,7 @@ def test_a_failed_write_keeps_the_old_file(tmp_path):
     with pytest.raises(RuntimeError), writing_results(path) as write:
         write(1, np.array([1]), np.array([[0, 0, 5, 5]]), np.array([1.0]), None)
         raise RuntimeError
-    assert list(tmp_path.iterdir()) == [path]
+    assert sorted(each.name for each in tmp_path.iterdir()) == ["result.interrupted.txt", "result.txt"]
     assert path.read_text() == "old\n"
 
 
