@@ -30,7 +30,7 @@ def read_image(path: Path, ignore_rotation_tag: bool = False) -> np.ndarray:
         raise InputError(f"{path}: not a readable image")
     if image.dtype != np.uint8:
         stretched = stretch_if_narrow(image, str(path.parent))
-        image = (image >> 8).astype(np.uint8) if stretched is None else stretched
+        image = (image // 256).astype(np.uint8) if stretched is None else stretched
     return cv2.cvtColor(image, cv2.COLOR_GRAY2BGR) if image.ndim == 2 else image
 
 

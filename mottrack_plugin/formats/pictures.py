@@ -51,7 +51,7 @@ class Pictures:
     def _read_display_matrix(self, frame: av.VideoFrame) -> None:
         """It shows (x, y) at (ax + cy, bx + dy), and holds until a frame brings another."""
         # frame.side_data would form a reference cycle, which keeps whole frames in memory.
-        matrix = SideDataContainer(frame).get("DISPLAYMATRIX")
+        matrix = SideDataContainer(frame).get("DISPLAYMATRIX")  # type: ignore[call-arg]
         if matrix is not None:
             (a, b), (c, d) = np.frombuffer(bytes(matrix), np.int32).reshape(3, 3)[:2, :2].tolist()
             self._transposes = abs(b) > abs(a)
