@@ -3,6 +3,7 @@
 import logging
 from collections import deque
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -76,8 +77,10 @@ def tracked_frames(
             yield from settled(
                 tracker.update(last_image, square.from_stored(rows), square.from_stored(starts))
             )
-    except InputError:
-        yield from settled(*tracker.flush())  # The frames before an unreadable one are still good.
+    except (InputError, OSError, KeyboardInterrupt):
+        # The frames so far are still good. A signal in mid-update can leave the tracker unable to say.
+        with suppress(Exception):
+            yield from settled(*tracker.flush())
         raise
     yield from settled(*tracker.flush())
     _warn_of_unused(source, detections, split, last_number)

@@ -6,7 +6,6 @@ from typing import Any
 
 from tqdm import tqdm
 
-from ..errors import InputError
 from ..evaluation.events import Switch, trace
 from ..evaluation.files import compare_file, count, find_results
 from ..evaluation.official import summarize
@@ -28,8 +27,6 @@ def write_report(
     labelled_frames: bool = False,
 ) -> dict[str, Any]:
     """Write the page, and return the scores that it shows."""
-    if out.suffix.lower() not in (".html", ".htm"):
-        raise InputError(f"{out}: the report's name must end in .html")
     files, missing = find_results(truth, results)
     counts, chapters, room = {}, [], MAX_ILLUSTRATED_SWITCHES
     for sequence, path in tqdm(files.items(), desc="report", unit="sequence", delay=2):

@@ -7,6 +7,8 @@ import sys
 from collections.abc import Sequence
 from contextlib import nullcontext
 
+from tqdm import tqdm
+
 from ..errors import InputError
 from . import (
     config,
@@ -42,6 +44,13 @@ _COMMANDS = {
 _BAD_INPUT, _SIGNALLED = 2, 128
 
 
+class _WarningHandler(logging.Handler):
+    """Gives each warning a line of its own, also while a progress bar is shown."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        tqdm.write(f"warning: {record.getMessage()}", file=sys.stderr)
+
+
 def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="mottrack", description="Multi-object tracking for MMDetection.")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
@@ -52,8 +61,7 @@ def build_parser() -> argparse.ArgumentParser:
 
 def main(argv: Sequence[str] | None = None) -> int:
     args = build_parser().parse_args(argv)
-    handler = logging.StreamHandler()
-    handler.setFormatter(logging.Formatter("warning: %(message)s"))
+    handler = _WarningHandler()
     logger = logging.getLogger("mottrack_plugin")
     logger.addHandler(handler)
     try:

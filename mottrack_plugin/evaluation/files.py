@@ -11,7 +11,7 @@ import numpy as np
 from ..association.records import Tracks
 from ..errors import InputError
 from ..formats.finding import find_sequences, one_copy_each, video_name
-from ..formats.mot_text import MAX_FRAMES, Rows, read_results, writing_results
+from ..formats.mot_text import MAX_FRAMES, Rows, writing_results
 from ..formats.sequence import Sequence, split_frames
 from .classes import class_rules
 from .counts import Comparison, Counts
@@ -76,7 +76,7 @@ def compare_file(
     warn = _warn_once if isinstance(split, range) else logger.warning
     rules = class_rules(sequence, benchmark)
     truth = rules.check_truth(sequence.read_ground_truth(benchmark), sequence.ground_truth_path, warn)
-    results = read_results(path, sequence.length or MAX_FRAMES, image_size=sequence.frame_size)
+    results = sequence.read_results(path)
     results = rules.check_results(results, truth, path)
     try:
         if isinstance(split, range):

@@ -4,13 +4,11 @@ import os
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import replace
 from pathlib import Path
 
-from ..errors import InputError
 from .outputs import Origin, numbered
 from .sequence import Sequence
-from .sources import PUBLIC, Source, find_detections, find_sources
+from .sources import PUBLIC, Source, find_sources, with_boxes
 
 
 def find_all_sources(
@@ -23,20 +21,10 @@ def find_all_sources(
         (_location(each).resolve(), each.name): each for path in paths for each in find_sources(path, *public)
     }
     sources = list(found.values())
-    for boxes in (detections, births):
-        if boxes not in (None, PUBLIC) and Path(str(boxes)).is_file() and len(sources) > 1:
-            raise InputError(
-                f"{boxes}: one file cannot serve {len(sources)} sequences; give a folder of files"
-            )
-    return [
-        replace(
-            each,
-            name=name,
-            detections_path=find_detections(name, each.footage, detections) if detections else None,
-            births_path=find_detections(name, each.footage, births) if births else None,
-        )
-        for each, name in zip(sources, _distinct_names(sources), strict=True)
-    ]
+    names = _distinct_names(sources)
+    return with_boxes(
+        [(name, each.footage) for name, each in zip(names, sources, strict=True)], detections, births
+    )
 
 
 def result_paths(source: Source, folder: Path, with_video: bool) -> tuple[Path, Path | None]:

@@ -39,7 +39,7 @@ class Source:
         footage = self.footage
         if isinstance(footage, Video):
             return read_detections(path, footage.survey.max_length or MAX_FRAMES, footage.image_size)
-        return read_detections(path, footage.length or MAX_FRAMES, footage.frame_size)
+        return footage.read_detections(path)
 
     def frames(
         self,
@@ -86,6 +86,13 @@ def find_sources(
             (each.name, each)
             for each in (sequences if PUBLIC in (detections, births) else one_copy_each(sequences))
         ]
+    return with_boxes(footage, detections, births)
+
+
+def with_boxes(
+    footage: list[tuple[str, Video | Sequence]], detections: str | Path | None, births: str | Path | None
+) -> list[Source]:
+    """Each named footage as a source, with its own file of detections and of births."""
     for boxes in (detections, births):
         if boxes not in (None, PUBLIC) and Path(str(boxes)).is_file() and len(footage) > 1:
             raise InputError(
