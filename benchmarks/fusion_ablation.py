@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 from mmdet.registry import MODELS
+from mottrack_plugin.association.adaptive_filter import AdaptiveFilter
 from support import add_data_options, chosen_sources, load_clips, print_header, print_row
 
 from mottrack_plugin.apis.replay import Clip, replay
-from mottrack_plugin.association.adaptive_filter import AdaptiveFilter
 from mottrack_plugin.config_files import tracker_config
 from mottrack_plugin.evaluation.official import summarize
 

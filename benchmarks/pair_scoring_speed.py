@@ -5,9 +5,9 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
+from mottrack_plugin.association.records import Detections, View
 from support import median_seconds, print_header, print_row
 
-from mottrack_plugin.association.records import Detections, View
 from mottrack_plugin.models import BilinearLSTMTracker
 
 CROWDS = (100, 200, 400)

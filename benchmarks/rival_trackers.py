@@ -17,8 +17,8 @@ from mmdet.structures import DetDataSample
 from mmengine.registry import DefaultScope
 from mmengine.structures import InstanceData
 
-from mottrack_plugin.association.records import Detections
 from mottrack_plugin.config_files import load_config
+from mottrack_plugin.structures import Detections
 
 # boxmot is AGPL. It is only ever run here, and is no dependency of the package.
 REQUIREMENTS = ("trackers==2.6.1", "boxmot==25.0.0")

@@ -10,15 +10,15 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 from mmdet.registry import MODELS
+from mottrack_plugin.association.fusion import Fusion
+from mottrack_plugin.association.gaps import GapFiller
+from mottrack_plugin.association.records import Detections, Tracks
+from mottrack_plugin.association.scores import ScoreScaler
 from rival_trackers import add_environment_option, start_rivals, use_environment
 from support import SCORES, add_data_options, chosen_sources, headline, load_clips, print_header, print_row
 from tqdm import tqdm
 
 from mottrack_plugin.apis.replay import Clip, score_tracks
-from mottrack_plugin.association.fusion import Fusion
-from mottrack_plugin.association.gaps import GapFiller
-from mottrack_plugin.association.records import Detections, Tracks
-from mottrack_plugin.association.scores import ScoreScaler
 from mottrack_plugin.config_files import tracker_config
 from mottrack_plugin.formats.mot_text import Rows
 

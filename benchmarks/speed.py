@@ -17,19 +17,19 @@ import timm
 import torch
 from mmdet.registry import MODELS
 from mmengine.registry import init_default_scope
+from mottrack_plugin.models.network import usable_device
 from rival_trackers import add_environment_option, roboflow, use_environment
 from support import median_seconds, print_header, print_row
 
 from mottrack_plugin import Tracker
 from mottrack_plugin.apis.frame_loop import frames_for
 from mottrack_plugin.apis.running import prepare_config, run_training
-from mottrack_plugin.association.records import Detections
 from mottrack_plugin.config_files import load_config
 from mottrack_plugin.formats.sources import find_sources
 from mottrack_plugin.formats.video import Video, writing_video
 from mottrack_plugin.models.checkpoints import write_checkpoint
-from mottrack_plugin.models.network import usable_device
 from mottrack_plugin.models.precision import computing_in
+from mottrack_plugin.structures import Detections
 
 Row = tuple[str, float, float]  # what is compared, the measured value, and what it is divided by
 INPUT_SIZE, PEOPLE, FRAMES_IN_TURN = (1088, 608), 50, 4

@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Collection
+from difflib import get_close_matches
+from numbers import Real
 from typing import TypeVar
 
 Number = TypeVar("Number", int, float)
@@ -13,9 +15,10 @@ class InputError(ValueError):
 
 def require_range(name: str, value: Number, low: float, high: float = math.inf) -> Number:
     """Return ``value``, or refuse it if it is outside ``low..high``, ends included."""
-    if isinstance(value, str) or not (math.isfinite(value) and low <= value <= high):
+    is_number = isinstance(value, Real)
+    if not is_number or not (math.isfinite(value) and low <= value <= high):
         allowed = f"at least {low}" if high == math.inf else f"between {low} and {high}"
-        kind = "a number, " if isinstance(value, str) else ""
+        kind = "" if is_number else "a number, "
         raise InputError(f"{name} is {value!r}; it must be {kind}{allowed}")
     return value
 
@@ -24,3 +27,9 @@ def require_choice(name: str, value: str, choices: Collection[str]) -> str:
     if value not in choices:
         raise InputError(f"{name} is {value!r}; it must be one of {', '.join(choices)}")
     return value
+
+
+def nearest_name(name: str, known: Collection[str]) -> str:
+    """The end of a message about an unknown ``name``."""
+    nearest = get_close_matches(name, sorted(known), n=1, cutoff=0)
+    return f"; the nearest name is {nearest[0]!r}" if nearest else ""

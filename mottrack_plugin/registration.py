@@ -7,6 +7,8 @@ from mmdet import registry
 
 _LOCATIONS = {
     "mottrack_plugin.models": (registry.MODELS,),
+    "mottrack_plugin.adapters": (registry.MODELS,),
+    "mottrack_plugin.pipeline": (registry.TASK_UTILS,),
     "mottrack_plugin.datasets": (registry.DATASETS, registry.DATA_SAMPLERS, registry.TRANSFORMS),
     "mottrack_plugin.engine": (registry.RUNNERS, registry.LOOPS, registry.HOOKS, registry.OPTIM_WRAPPERS),
     "mottrack_plugin.evaluation.metric": (registry.METRICS,),

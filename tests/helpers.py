@@ -12,10 +12,10 @@ import numpy as np
 import torch
 
 from mottrack_plugin.apis.running import prepare_config, run_training
-from mottrack_plugin.association.records import Detections
 from mottrack_plugin.cli import main
 from mottrack_plugin.formats.images import list_images, read_image
 from mottrack_plugin.formats.sequence import read_sequence
+from mottrack_plugin.structures import Detections
 
 REPOSITORY = Path(__file__).parents[1]
 NO_VALIDATION = {"val_cfg": None, "val_dataloader": None, "val_evaluator": None}

@@ -5,32 +5,40 @@ from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from itertools import chain
+from pathlib import Path
 
 import numpy as np
 from tqdm import tqdm
 
-from ..association.records import Tracks
 from ..errors import InputError
 from ..formats.background import read_ahead
 from ..formats.frames import Frame
 from ..formats.mot_text import Rows
-from ..formats.sources import Source
+from ..formats.sources import Source, find_sources
 from ..formats.video import Video
+from ..structures import Tracks
 from .square_pixels import SquarePixels
 from .tracker import Tracker
 
 logger = logging.getLogger(__name__)
 
-# The tracker is stepped through no more of one gap than this. Lost tracks end far sooner.
-_MAX_GAP_SECONDS = 60
-_NO_DETECTIONS = np.zeros((0, 6))
-
 
 def frames_for(
-    tracker: Tracker, source: Source, detections: Rows | None, split: str, keep_images: bool = False
+    tracker: Tracker,
+    source: Source,
+    detections: Rows | None,
+    split: str,
+    keep_images: bool = False,
+    frame_rate: float | None = None,
 ) -> tuple[int, Iterator[tuple[Frame, np.ndarray | None]]]:
-    """How many frames to expect, and each with its detections, as the tracker wants them."""
+    """How many frames to expect, and each with its detections, as the tracker wants them.
+
+    The tracker starts afresh. A ``frame_rate`` spaces the frames evenly, in place of their own times.
+    """
     footage = source.footage
+    tracker.frame_rate = footage.frame_rate if frame_rate is None else frame_rate
+    tracker.reset()
     with_images = keep_images or tracker.needs_frames or detections is None
     if isinstance(footage, Video) or footage.images:
         with_images |= tracker.uses_frames
@@ -38,9 +46,8 @@ def frames_for(
         raise InputError(f"{footage.image_folder}: no images; only --tracker motion works without them")
     # Without frames, seqinfo.ini still tells which detections lie outside them.
     tracker.image_size = None if with_images or isinstance(footage, Video) else footage.image_size
-    other_rate = None if tracker.frame_rate == footage.frame_rate else tracker.frame_rate
     detected = None if detections is None else detections.frames
-    count, frames = source.frames(split, with_images, other_rate, detected, tracker.needs_frames)
+    count, frames = source.frames(split, with_images, frame_rate, detected, tracker.needs_frames)
     return count, (
         (frame, None if detections is None else _as_table(detections.at(frame.number)))
         for frame in (read_ahead(frames) if with_images else frames)
@@ -48,35 +55,37 @@ def frames_for(
 
 
 def tracked_frames(
-    tracker: Tracker, source: Source, detections: Rows | None, split: str, keep_images: bool
+    tracker: Tracker,
+    source: Source,
+    detections: Rows | None,
+    split: str,
+    keep_images: bool,
+    frame_rate: float | None = None,
+    shows_progress: bool = True,
 ) -> Iterator[tuple[Frame, Tracks]]:
-    """Each frame with its tracks, once the tracker has settled them."""
+    """Each frame with its tracks, once the tracker has settled them. They bear the frame's own number."""
     births = source.read_births()
-    count, frames = frames_for(tracker, source, detections, split, keep_images)
-    waiting: deque[tuple[Frame, SquarePixels] | None] = deque()  # None stands for a missing frame.
+    count, frames = frames_for(tracker, source, detections, split, keep_images, frame_rate)
+    waiting: deque[tuple[Frame, SquarePixels]] = deque()
 
     def settled(*results: Tracks) -> Iterator[tuple[Frame, Tracks]]:
         for tracks in results:
-            if tracks.frame > 0 and (entry := waiting.popleft()) is not None:
-                yield entry[0], replace(tracks, boxes=entry[1].to_stored(tracks.boxes))
+            if tracks.frame > 0:
+                frame, square = waiting.popleft()
+                yield frame, replace(square.tracks_to_stored(tracks), frame=frame.number)
 
-    last_number, last_image = 0, None
+    last_number = 0
     try:
-        for frame, rows in tqdm(frames, desc=source.name, total=count, unit="frame", mininterval=1):
-            missed = min(frame.missed, round(_MAX_GAP_SECONDS * tracker.frame_rate)) if last_number else 0
-            for _ in range(missed):
-                waiting.append(None)
-                yield from settled(
-                    tracker.update(last_image if tracker.needs_frames else None, _NO_DETECTIONS)
-                )
+        for frame, rows in tqdm(
+            frames, source.name, count, unit="frame", mininterval=1, disable=not shows_progress
+        ):
             # Only a network cares for the true shape.
             square = SquarePixels.of(frame) if rows is None or tracker.needs_frames else SquarePixels()
-            last_number, last_image = frame.number, square.image(frame.image)
             starts = None if births is None else births.at(frame.number).boxes
+            last_number = frame.number
             waiting.append((frame if keep_images else replace(frame, image=None), square))
-            yield from settled(
-                tracker.update(last_image, square.from_stored(rows), square.from_stored(starts))
-            )
+            given = (square.image(frame.image), square.from_stored(rows), square.from_stored(starts))
+            yield from settled(tracker.update(*given, time=frame.time))
     except (InputError, OSError, KeyboardInterrupt):
         # The frames so far are still good. A signal in mid-update can leave the tracker unable to say.
         with suppress(Exception):
@@ -84,6 +93,41 @@ def tracked_frames(
         raise
     yield from settled(*tracker.flush())
     _warn_of_unused(source, detections, split, last_number)
+
+
+def stream_images(
+    tracker: Tracker, path: str | Path, detections: str | Path | None
+) -> Iterator[tuple[np.ndarray | None, Tracks]]:
+    """The work of ``Tracker.stream``. A bad path is refused at once, before the first frame is asked for."""
+    return chain.from_iterable(_stream(tracker, each) for each in find_sources(Path(path), detections))
+
+
+def _stream(tracker: Tracker, source: Source) -> Iterator[tuple[np.ndarray | None, Tracks]]:
+    """One frame is held back, so that all the tracks still alive can end on the video's last."""
+    has_images = isinstance(source.footage, Video) or bool(source.footage.images)
+    held, own_size, own_rate = None, tracker.image_size, tracker.frame_rate
+    try:
+        for each in tracked_frames(
+            tracker, source, source.read_detections(), "all", has_images, shows_progress=False
+        ):
+            if held is not None:
+                yield held[0].image, held[1]
+            held = each
+    except InputError:
+        if held is not None:
+            yield held[0].image, held[1]
+        raise
+    finally:
+        tracker.image_size, tracker.frame_rate = own_size, own_rate
+    if held is not None:
+        frame, tracks = held
+        square = (
+            SquarePixels.of(frame)
+            if source.detections_path is None or tracker.needs_frames
+            else SquarePixels()
+        )
+        rest = square.tracks_to_stored(replace(tracks, ended=tracker.finish())).ended
+        yield frame.image, replace(tracks, ended=tracks.ended.joined(rest))
 
 
 def _warn_of_unused(source: Source, detections: Rows | None, split: str, last_number: int) -> None:

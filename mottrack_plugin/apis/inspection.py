@@ -8,12 +8,12 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
-from ..association.boxes import box_sizes
 from ..errors import InputError
 from ..formats.finding import find_sequences, holds_sequences, is_sequence, one_copy_each, shared_class_names
 from ..formats.images import read_image
 from ..formats.mot_text import Rows
 from ..formats.sequence import PEDESTRIAN, Sequence
+from ..structures.boxes import box_sizes
 from ..visualization.sheet import TILES_IN_ROW, labelled_tile
 
 MAX_SHEET_ROWS = 24

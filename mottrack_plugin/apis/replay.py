@@ -3,60 +3,60 @@
 import time
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 from tqdm import tqdm
 
-from ..association.life_cycle import LifeCycle
-from ..association.records import Detections, Tracks, View
 from ..errors import InputError
 from ..evaluation.files import compare_file, count, write_tracks
 from ..evaluation.official import summarize
 from ..formats.images import read_image
 from ..formats.sequence import Sequence
 from ..formats.sources import Source
+from ..pipeline import Pipeline
+from ..structures import Detections, Tracks
 from .frame_loop import frames_for
 from .tracker import Tracker
 
 
 @dataclass(frozen=True)
 class Clip:
-    """A sequence's frames by number, as ``LifeCycle.prepare`` left them."""
+    """A sequence's frames by number, as ``Tracker.prepare`` left them."""
 
     sequence: Sequence
-    frames: dict[int, tuple[Detections, View]]
+    frames: dict[int, Detections]
 
 
 def record(tracker: Tracker, source: Source, split: str) -> Clip:
     sequence = source.footage
     if not isinstance(sequence, Sequence) or not sequence.has_ground_truth():
         raise InputError(f"{source.name}: has no ground truth")
-    tracker.frame_rate = sequence.frame_rate
-    tracker.reset()
     count, frames = frames_for(tracker, source, source.read_detections(), split)
     recorded = {}
     for frame, rows in tqdm(frames, desc=source.name, total=count, unit="frame", mininterval=1):
-        number, image = frame.number, frame.image
-        detections, view = tracker.prepare(image, rows)
-        read = None if image is None else partial(read_image, sequence.images[number])
-        recorded[number] = (detections, replace(view, read_image=read, embed=None))
+        # A whole video's images would not fit in memory.
+        recorded[frame.number] = replace(tracker.prepare(frame.image, rows, time=frame.time), image=None)
     if not recorded:
         raise InputError(f"{source.name}: no frames in split {split!r}")
     return Clip(sequence, recorded)
 
 
-def replay(tracker: LifeCycle, clips: Iterable[Clip]) -> dict[str, Any]:
+def replay(pipeline: Pipeline, clips: Iterable[Clip]) -> dict[str, Any]:
     """The scores as ``mottrack eval`` gives them, and under ``"seconds"`` the time in ``update``."""
     seconds, outputs = 0.0, []
     for clip in clips:
-        tracker.reset(clip.sequence.frame_rate)
-        start = time.perf_counter()
-        output = [tracker.update(*frame) for frame in clip.frames.values()] + tracker.flush()
-        seconds += time.perf_counter() - start
-        outputs.append((clip.sequence, dict(zip(clip.frames, output[tracker.delay :], strict=True))))
+        pipeline.reset(clip.sequence.frame_rate)
+        tracker, output = pipeline.tracker, []
+        for number, found in clip.frames.items():
+            if pipeline.keeps_image:
+                found = replace(found, image=read_image(clip.sequence.images[number]))
+            start = time.perf_counter()
+            output.append(tracker.update(found))
+            seconds += time.perf_counter() - start
+        settled = [tracks for tracks in output + tracker.flush() if tracks.frame > 0]
+        outputs.append((clip.sequence, dict(zip(clip.frames, settled, strict=True))))
     return score_tracks(outputs) | {"seconds": seconds}
 
 

@@ -1,11 +1,12 @@
 """Showing a network the true shape of frames whose pixels are not square."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 
 from ..formats.frames import Frame
+from ..structures import Tracks
 
 
 @dataclass(frozen=True)
@@ -29,5 +30,8 @@ class SquarePixels:
             return table
         return np.column_stack([table[:, :4] * (self.scale + self.scale), table[:, 4:]])
 
-    def to_stored(self, boxes: np.ndarray) -> np.ndarray:
-        return boxes if self.scale == (1, 1) else boxes / (self.scale + self.scale)
+    def tracks_to_stored(self, tracks: Tracks) -> Tracks:
+        if self.scale == (1, 1):
+            return tracks
+        ended = replace(tracks.ended, boxes=tracks.ended.boxes / (self.scale + self.scale))
+        return replace(tracks, boxes=tracks.boxes / (self.scale + self.scale), ended=ended)

@@ -13,6 +13,7 @@ from ..errors import InputError, require_range
 from ..formats.atomic import replacing
 from ..formats.finding import video_name
 from ..formats.sources import Source
+from ..pipeline.building import search_ranges
 from .replay import Clip, record, replay
 from .tracker import Tracker
 
@@ -49,19 +50,21 @@ def tune(
 ) -> Tuning:
     """Maximise HOTA, starting from the tracker's own settings."""
     require_range("trials", trials, 1)
+    tunable = search_ranges(tracker.pipeline.tracker.parts)
+    if not tunable:
+        raise InputError("this tracker names no settings to search")
     kept_back = _held_out_videos([video_name(each.name) for each in sources], held_out)
     parts = _divide([record(tracker, each, split) for each in sources], kept_back)
     searched = next(iter(parts.values()))
-    start = tracker.with_settings({})
+    pipeline = tracker.pipeline
 
     def hota(changes: dict[str, float], clips: list[Clip]) -> float:
-        return replay(tracker.with_settings(changes), clips)["combined"]["HOTA"]
+        return replay(pipeline.with_settings(changes), clips)["combined"]["HOTA"]
 
-    current = {name: float(getattr(start, name)) for name in start.TUNABLE}
-    ranges = {
-        name: (min(low, current[name]), max(high, current[name]))
-        for name, (low, high) in start.TUNABLE.items()
-    }
+    current = {name: float(value) for name, (value, _) in tunable.items()}
+    ranges = {name: (min(low, value), max(high, value)) for name, (value, (low, high)) in tunable.items()}
+    # Before the search, so that labels which cannot be scored are refused at once.
+    before = {name: hota({}, clips) for name, clips in parts.items()}
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     study = optuna.create_study(direction="maximize", sampler=optuna.samplers.TPESampler(seed=seed))
     study.enqueue_trial(current)
@@ -72,7 +75,7 @@ def tune(
         progress.set_postfix(best=f"{study.best_value:.2f}")
     best = {name: round(value, 3) for name, value in study.best_params.items()}
     return Tuning(
-        tracker.settings | best, {name: (hota({}, each), hota(best, each)) for name, each in parts.items()}
+        pipeline.config | best, {name: (before[name], hota(best, each)) for name, each in parts.items()}
     )
 
 

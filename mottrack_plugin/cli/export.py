@@ -21,7 +21,7 @@ def run(args: argparse.Namespace) -> None:
     origin = [file_or_name(args.config), file_or_name(args.checkpoint)]
     inputs = [*config_files(args.config), find_checkpoint(args.checkpoint)]
     with guard_file(args.out, origin, inputs, args.overwrite, [".onnx"]):
-        from ..models.onnx_network import export_onnx
+        from ..perception.onnx_export import export_onnx
 
         export_onnx(load_config(args.config), args.checkpoint, args.out)
     print(args.out)

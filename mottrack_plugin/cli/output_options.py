@@ -21,7 +21,7 @@ def add_overwrite_option(parser: argparse.ArgumentParser) -> None:
 
 
 def scoring_inputs(args: argparse.Namespace) -> list[Input]:
-    return [*dataset_files(args.truth), box_files(args.results)]
+    return [*dataset_files(args.truth), *map(box_files, args.results)]
 
 
 def tracking_inputs(args: argparse.Namespace, sources: list["Source"]) -> Iterator[Input]:

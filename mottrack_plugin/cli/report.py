@@ -18,9 +18,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    origin = [args.truth, args.results]
+    origin = [args.truth, *args.results]
     with guard_file(args.out, origin, scoring_inputs(args), args.overwrite, [".html", ".htm"]):
         from ..apis.report import write_report
 
-        print(format_scores(write_report(args.truth, args.results, args.out, **scoring_from(args))))
+        print(format_scores(write_report(args.truth, args.results[0], args.out, **scoring_from(args))))
     print(f"Report: {args.out}")

@@ -7,10 +7,11 @@ from typing import Any
 from ..formats.sequence import BENCHMARKS, SPLITS
 
 
-def add_scoring_options(parser: argparse.ArgumentParser) -> None:
+def add_scoring_options(parser: argparse.ArgumentParser, results: int | str = 1) -> None:
+    """``results`` says how many may be given, as argparse's ``nargs``."""
     parser.add_argument("truth", type=Path, metavar="GT", help="a sequence, a folder of them, or a JSON file")
     parser.add_argument(
-        "results", type=Path, metavar="RESULTS", help="a folder of <sequence>.txt, or one file"
+        "results", type=Path, nargs=results, metavar="RESULTS", help="a folder of <sequence>.txt, or one file"
     )
     parser.add_argument("--split", choices=SPLITS, default="all", help="the frames to score")
     parser.add_argument(

@@ -1,9 +1,11 @@
 """The options that ``track`` and ``tune`` share."""
 
 import argparse
+from ast import literal_eval
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+from ..errors import InputError
 from ..formats.sequence import SPLITS
 
 if TYPE_CHECKING:
@@ -20,6 +22,22 @@ def add_tracker_options(parser: argparse.ArgumentParser) -> None:
         help="fusion, motion, relationtrack, blstm, blstm-mht, blstm-gte or a config file "
         "(fusion, unless --model brings its own)",
     )
+    parser.add_argument(
+        "--set",
+        nargs="+",
+        action="extend",
+        default=[],
+        type=_setting,
+        metavar="KEY=VALUE",
+        help="change the tracker's settings, such as birth_score=0.3",
+    )
+    parser.add_argument(
+        "--score-range",
+        nargs=2,
+        type=float,
+        metavar=("LOW", "HIGH"),
+        help="the detector's lowest and highest score, if they are not probabilities",
+    )
     parser.add_argument("--split", choices=SPLITS, default="all", help="the frames to track")
     parser.add_argument("--fill-gaps", type=int, metavar="N", help="fill gaps of up to N frames; not online")
     parser.add_argument("--device", help="such as cpu or cuda:0 (a GPU if there is one)")
@@ -31,11 +49,22 @@ def add_tracker_options(parser: argparse.ArgumentParser) -> None:
 def tracker_from(args: argparse.Namespace) -> "Tracker":
     from ..apis.tracker import Tracker
 
-    return Tracker(
-        args.model,
-        args.checkpoint,
-        args.tracker,
-        args.device,
-        fill_gaps=args.fill_gaps,
-        precision=args.precision,
-    )
+    named = {"fill_gaps": args.fill_gaps, "score_range": args.score_range and tuple(args.score_range)}
+    options = {
+        key: value for key, value in (named | {"precision": args.precision}).items() if value is not None
+    }
+    settings = dict(args.set)
+    for name in ("model", "checkpoint", "tracker", "device", "frame_rate", "image_size", *options):
+        if name in settings:
+            raise InputError(f"--set {name}: this is not set that way; see the command's own options")
+    return Tracker(args.model, args.checkpoint, args.tracker, args.device, **options, **settings)
+
+
+def _setting(text: str) -> tuple[str, Any]:
+    key, equals, value = (part.strip() for part in text.partition("="))
+    if not key or not equals:
+        raise argparse.ArgumentTypeError(f"{text!r} is not KEY=VALUE")
+    try:
+        return key, literal_eval(value.title() if value.lower() in ("true", "false", "none") else value)
+    except (ValueError, SyntaxError):
+        return key, value

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..association.boxes import box_centers, box_sizes
+from ..structures.boxes import box_centers, box_sizes
 
 # The errors of MOT17's DPM, FRCNN and SDP in x, y, width and height, as shares of the box's size.
 DETECTOR_ERRORS = np.array(

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from ..association.boxes import box_sizes
 from ..formats.crops import cut_crops
 from ..formats.images import read_image
 from ..formats.sequence import PEDESTRIAN, Sequence
+from ..structures.boxes import box_sizes
 from .jitter import DETECTOR_ERRORS, jitter_boxes
 
 Encode = Callable[[np.ndarray, np.ndarray], np.ndarray]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..association.boxes import pairwise_iou
+from ..structures.boxes import pairwise_iou
 from .counts import MATCH_IOU, Comparison
 from .overlaps import EPSILON
 

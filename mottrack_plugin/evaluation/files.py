@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from ..association.records import Tracks
 from ..errors import InputError
 from ..formats.finding import find_sequences, one_copy_each, video_name
 from ..formats.mot_text import MAX_FRAMES, Rows, writing_results
 from ..formats.sequence import Sequence, split_frames
+from ..structures import Tracks
 from .classes import class_rules
 from .counts import Comparison, Counts
 from .frames import check_half, find_label_gaps

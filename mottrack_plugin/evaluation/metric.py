@@ -11,11 +11,11 @@ from mmengine.dist import all_gather_object, broadcast_object_list, is_main_proc
 from mmengine.evaluator import BaseMetric
 from mmengine.logging import MessageHub, print_log
 
-from ..association.records import Tracks
+from ..adapters.sample_tracker import settled_tracks
 from ..errors import InputError
 from ..formats.finding import find_sequences
 from ..formats.sequence import Sequence as Video
-from ..models.trackers.samples import settled_tracks
+from ..structures import Tracks
 from .files import compare_file, count, write_tracks
 from .official import summarize
 from .table import format_scores

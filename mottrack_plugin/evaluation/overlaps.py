@@ -6,9 +6,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from ..association.boxes import box_areas, intersections, paired_iou
 from ..errors import InputError
 from ..formats.mot_text import Rows
+from ..structures.boxes import box_areas, intersections, paired_iou
 
 EPSILON = np.finfo(float).eps
 # A sequence may have the larger of these two numbers of pairs. Real crowds have a few for each box.

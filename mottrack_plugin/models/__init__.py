@@ -1,4 +1,4 @@
-"""Networks, losses and trackers, registered in mmdet's ``MODELS``."""
+"""Networks and losses, registered in mmdet's ``MODELS``."""
 
 from .. import quiet_mmdet  # noqa: F401
 from .backbones.timm_backbone import TimmTrunk
@@ -18,34 +18,26 @@ from .scorers.baselines import PlainLSTMMemory, RunningAverageMemory
 from .scorers.bilinear_lstm import BilinearLSTM
 from .scorers.classifier import JointClassifier
 from .scorers.corrector import BoxCorrector
-from .scorers.encoders import CropEncoder, DetectorEncoder
+from .scorers.encoders import CropEncoder
 from .scorers.motion_lstm import MotionLSTM
 from .scorers.pair_scorer import PairScorer
 from .scorers.pooling import MultiTrackPooling
-from .trackers.blstm_tracker import BilinearLSTMTracker
-from .trackers.cascade_tracker import CascadeTracker
-from .trackers.fusion_tracker import FusionTracker, MotionTracker
 
 __all__ = [
     "BilinearLSTM",
     "BilinearLSTMTrack",
-    "BilinearLSTMTracker",
     "BoxCorrector",
-    "CascadeTracker",
     "CenterFocalLoss",
     "CenterPointHead",
     "CropEncoder",
     "DLAUpNeck",
-    "DetectorEncoder",
     "FocalPairLoss",
-    "FusionTracker",
     "GCDNeck",
     "GIoUCenterHead",
     "GTEReIDHead",
     "IdentityLoss",
     "JointClassifier",
     "MotionLSTM",
-    "MotionTracker",
     "MultiTrackPooling",
     "PairScorer",
     "PlainLSTMMemory",

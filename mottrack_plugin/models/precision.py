@@ -1,10 +1,18 @@
-"""Which number format a device computes in."""
+"""Devices, and the number format that each computes in."""
 
 import torch
+from mmengine.device import get_device
 
-from ..errors import require_choice
+from ..errors import InputError, require_choice
 
 PRECISIONS = ("auto", "fp32", "bf16", "fp16")
+
+
+def usable_device(name: str | None) -> torch.device:
+    try:
+        return torch.empty(0, device=name or get_device()).device
+    except (RuntimeError, AssertionError) as error:
+        raise InputError(f"device {name!r} is not available: {str(error).splitlines()[0]}") from error
 
 
 def has_native_bf16(device: torch.device) -> bool:

@@ -5,10 +5,10 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from ..association.records import Tracks
 from ..formats.background import writing_behind
 from ..formats.frames import Frame
 from ..formats.video import writing_video
+from ..structures import Tracks
 from .overlay import Overlay
 
 

@@ -5,9 +5,9 @@ import pytest
 from helpers import detections, person
 from hypothesis import given
 from hypothesis import strategies as st
+from mottrack_plugin.association.cascade import Cascade
 
 from mottrack_plugin import InputError
-from mottrack_plugin.association.cascade import Cascade
 
 
 def ids_over(tracker, frames):

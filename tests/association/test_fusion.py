@@ -6,14 +6,14 @@ import pytest
 from helpers import detections, person
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.optimize import linear_sum_assignment
-
 from mottrack_plugin.association.adaptive_filter import AdaptiveFilter
-from mottrack_plugin.association.assignment import best_pairs
-from mottrack_plugin.association.boxes import nearby_pairs, pairwise_iou, touching_pairs
 from mottrack_plugin.association.camera import CameraMotion
 from mottrack_plugin.association.fusion import Fusion
 from mottrack_plugin.association.records import View
+from scipy.optimize import linear_sum_assignment
+
+from mottrack_plugin.structures.boxes import nearby_pairs, pairwise_iou, touching_pairs
+from mottrack_plugin.tracking.assigners.solvers import best_pairs
 
 NO_BOXES = np.zeros((0, 4))
 

@@ -5,12 +5,12 @@ import pytest
 from helpers import detections, person
 from hypothesis import given
 from hypothesis import strategies as st
-
 from mottrack_plugin.association.assignment import greedy
 from mottrack_plugin.association.geometry import within_reach
 from mottrack_plugin.association.global_hypothesis import best_hypothesis
-from mottrack_plugin.association.records import Detections
 from mottrack_plugin.association.scored import ScoredAssociation
+
+from mottrack_plugin.structures import Detections
 
 
 class TableScorer(ScoredAssociation):

@@ -6,14 +6,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 from mmdet.models.task_modules import KalmanFilter
-
-from mottrack_plugin import InputError
 from mottrack_plugin.association.assignment import hungarian
-from mottrack_plugin.association.boxes import pairwise_iou
 from mottrack_plugin.association.gaps import GapFiller
 from mottrack_plugin.association.kalman import AspectFilter, WidthFilter
-from mottrack_plugin.association.records import Tracks
 from mottrack_plugin.association.scores import ScoreScaler
+
+from mottrack_plugin import InputError
+from mottrack_plugin.structures import Tracks
+from mottrack_plugin.structures.boxes import pairwise_iou
 
 
 def test_iou_by_hand():

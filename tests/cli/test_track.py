@@ -3,12 +3,12 @@ import numpy as np
 import pytest
 from helpers import mottrack, write_rows, write_sequence
 
-from mottrack_plugin.association.boxes import pairwise_iou
 from mottrack_plugin.evaluation.files import score_folder
 from mottrack_plugin.formats.images import list_images, read_image
 from mottrack_plugin.formats.mot_text import read_results
 from mottrack_plugin.formats.sequence import read_sequence
 from mottrack_plugin.formats.video import Video, writing_video
+from mottrack_plugin.structures.boxes import pairwise_iou
 
 STEADY = [f"{frame},-1,10,10,20,30,0.9" for frame in range(1, 7)]
 

@@ -11,10 +11,10 @@ from helpers import mottrack, write_rows
 
 from mottrack_plugin import InputError, Tracker
 from mottrack_plugin.apis.frame_loop import tracked_frames
-from mottrack_plugin.association.records import Tracks
 from mottrack_plugin.formats.mot_text import read_results
 from mottrack_plugin.formats.sources import find_sources
 from mottrack_plugin.formats.video import Video
+from mottrack_plugin.structures import Tracks
 
 
 def boxes_for(folder, frames):

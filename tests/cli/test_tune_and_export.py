@@ -5,13 +5,13 @@ import pytest
 import torch
 from helpers import mottrack, write_sequence
 from mmdet.registry import MODELS
+from mottrack_plugin.models.network import Network
+from mottrack_plugin.models.onnx_network import OnnxNetwork
 
 from mottrack_plugin.config_files import load_config
 from mottrack_plugin.evaluation.files import score_folder
 from mottrack_plugin.formats.mot_text import read_results
 from mottrack_plugin.models.checkpoints import write_checkpoint
-from mottrack_plugin.models.network import Network
-from mottrack_plugin.models.onnx_network import OnnxNetwork
 
 
 def write_timid_detections(folder, score):

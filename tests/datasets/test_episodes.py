@@ -4,12 +4,12 @@ import torch
 from helpers import person
 from mmdet.registry import MODELS
 
-from mottrack_plugin.association.boxes import pairwise_iou
 from mottrack_plugin.config_files import load_config
 from mottrack_plugin.datasets import EpisodeDataset, StepSampler
 from mottrack_plugin.datasets.episode_sampling import Drops
 from mottrack_plugin.datasets.jitter import DETECTOR_ERRORS, jitter_boxes
 from mottrack_plugin.models.mot.episode_player import EpisodePlayer
+from mottrack_plugin.structures.boxes import pairwise_iou
 
 
 def dataset_of(scenes, folder, **options):

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 import torch
 from helpers import detections, person, randomize
-
 from mottrack_plugin.association.geometry import pair_cues
 from mottrack_plugin.association.kalman import WidthFilter
 from mottrack_plugin.association.table import TrackTable
+
 from mottrack_plugin.formats.crops import cut_crops
 from mottrack_plugin.models import (
     BilinearLSTM,

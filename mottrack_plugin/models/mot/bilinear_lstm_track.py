@@ -72,8 +72,8 @@ class BilinearLSTMTrack(BaseModel):
             return contrastive_loss(scorer.embed(features), scorer.tensor(batch.identities))
         return scorer.corrector.loss(features, scorer.tensor(batch.boxes), scorer.tensor(batch.true_boxes))
 
-    def _episode_loss(self, episode: Episode, looks: Tensor) -> Tensor:
-        frames = list(self.player.play(episode, looks, self.stage, self.new_track_prob, self.miss_prob))
+    def _episode_loss(self, episode: Episode, embeddings: Tensor) -> Tensor:
+        frames = list(self.player.play(episode, embeddings, self.stage, self.new_track_prob, self.miss_prob))
         if not frames:
             # Nothing to score, yet the step needs a gradient.
             return 0 * torch.stack([each.sum() for each in self.parameters()]).sum()

@@ -2,22 +2,18 @@
 
 from collections.abc import Sequence
 from copy import deepcopy
-from functools import cached_property
 from typing import Any
 
-import numpy as np
 import torch
 from mmdet.models.mot import BaseMOTModel
 from mmdet.registry import MODELS
 from mmdet.structures import DetDataSample, TrackDataSample
-from mmengine.structures import InstanceData
 from torch import Tensor, nn
 
 from ..checkpoints import fingerprint
 from ..folding import fold_norms
-from ..heads.center_head import BaseCenterHead
 from ..necks.gcd import GCDNeck, Levels
-from ..precision import computing_in
+from .inference import TorchInference
 
 
 @MODELS.register_module()
@@ -48,8 +44,7 @@ class RelationTrack(BaseMOTModel):
         self.loss_weighting = MODELS.build({"type": "mmdet.UncertaintyWeighting", **(loss_weighting or {})})
         self.tracker = None if tracker is None else MODELS.build(tracker)
         self.precision = precision
-        # In a tuple, so that the copy is no submodule.
-        self._for_video: tuple[RelationTrack, str] | None = None
+        self._for_video: tuple[TorchInference, str] | None = None
 
     def for_inference(self) -> "RelationTrack":
         """A faster copy with the same outputs. It has no tracker, and cannot be trained."""
@@ -91,62 +86,17 @@ class RelationTrack(BaseMOTModel):
             for image, sample in zip(images, video.video_data_samples, strict=True):
                 # Training changes the weights between one validation and the next.
                 if sample.frame_id == 0 or self._for_video is None:
-                    self._for_video = (self.for_inference(), fingerprint(self))
-                glance = Glance(self._for_video[0], image, sample)
+                    self._for_video = (TorchInference(self.for_inference()), fingerprint(self))
+                inference, sample.embedder = self._for_video
                 if "pred_instances" not in sample:
-                    sample.pred_instances = glance.detect()
+                    sample.pred_instances = inference.detect(image, sample)
+                elif len(given := sample.pred_instances):
+                    given.embeddings = inference.embed(image, sample, given.bboxes.cpu().numpy())
                 if self.tracker is not None:
-                    sample.pred_track_instances = self.tracker.track(
-                        data_sample=sample, embed=glance.embed, embedder=self._for_video[1], **kwargs
-                    )
+                    sample.pred_track_instances = self.tracker.track(data_sample=sample, **kwargs)
         return data_samples
 
     def _forward(self, inputs: Tensor, data_samples: object = None, **kwargs: Any) -> tuple[Any, ...]:
         """The detection head's dense outputs, then the dense embedding map."""
         detection_maps, reid_maps = self.extract_feat(inputs.flatten(0, -4))
         return (*self.detector.bbox_head(detection_maps), self.reid_head(reid_maps))
-
-
-class Glance:
-    """One image (3, H, W) before a RelationTrack. The backbone runs once, and only when it is needed."""
-
-    def __init__(self, model: RelationTrack, image: Tensor, sample: DetDataSample) -> None:
-        self.model = model
-        self.image = image
-        self.sample = sample
-        self.scale = image.new_tensor(sample.scale_factor, dtype=torch.float32)
-
-    @torch.no_grad()
-    def detect(self) -> InstanceData:
-        """``bboxes`` in source pixels, ``scores``, ``labels`` and unit ``embeddings``."""
-        head, maps, precision = self.model.detector.bbox_head, self._maps[0], self.model.precision
-        if not isinstance(head, BaseCenterHead):
-            # A stock head would compute its coordinates in half precision too.
-            maps, precision = tuple(each.float() for each in maps), "fp32"
-        with computing_in(precision, self.image.device):
-            (found,) = head.predict(maps, [self.sample], rescale=False)
-        boxes = found.bboxes.float()
-        return InstanceData(
-            bboxes=boxes / self.scale.repeat(2),
-            scores=found.scores.float(),
-            labels=found.labels,
-            embeddings=self._embed_at(found.centers if "centers" in found else _centers(boxes)),
-        )
-
-    @torch.no_grad()
-    def embed(self, boxes: np.ndarray) -> np.ndarray:
-        """Unit embeddings for any ``boxes`` (N, 4) in source pixels."""
-        return self._embed_at(_centers(self.scale.new_tensor(boxes)) * self.scale).cpu().numpy()
-
-    @cached_property
-    def _maps(self) -> tuple[Levels, Levels]:
-        with computing_in(self.model.precision, self.image.device):
-            return self.model.extract_feat(self.image[None])
-
-    def _embed_at(self, centers: Tensor) -> Tensor:
-        with computing_in(self.model.precision, self.image.device):
-            return self.model.reid_head.predict(self._maps[1], centers)
-
-
-def _centers(boxes: Tensor) -> Tensor:
-    return (boxes[:, :2] + boxes[:, 2:]) / 2

@@ -1,6 +1,5 @@
-"""Where a box's appearance features come from: its crop, or RelationTrack's embedding at its centre."""
+"""A box's appearance features, from its crop."""
 
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -10,11 +9,8 @@ from mmengine.model import BaseModule
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ...config_files import load_config
-from ...errors import InputError
 from ...formats.crops import cut_crops
 from ..checkpoints import fingerprint
-from ..network import Network
 from ..precision import computing_in, has_native_bf16
 
 _CROPS_AT_ONCE = 128
@@ -73,45 +69,3 @@ class CropEncoder(BaseModule):
 
     def fingerprint(self) -> str:
         return fingerprint(self)
-
-
-@MODELS.register_module()
-class DetectorEncoder(BaseModule):
-    """The embeddings of a trained RelationTrack, which stays outside this module's weights.
-
-    Embeddings mean something only under the weights that made them, so their fingerprint is kept.
-
-    Args:
-        config, checkpoint: That model. Without a checkpoint, the config's starter weights.
-    """
-
-    crop_size = None
-    trained_on: Tensor
-
-    def __init__(self, config: str, checkpoint: str | None = None, channels: int = 128) -> None:
-        super().__init__()
-        self.config = config
-        self.checkpoint = checkpoint
-        self.out_channels = channels
-        self.precision = "auto"
-        self.register_buffer("trained_on", torch.zeros(32, dtype=torch.uint8))
-
-    def init_weights(self) -> None:
-        self.trained_on.copy_(torch.tensor(list(bytes.fromhex(self._network.fingerprint))))
-
-    def encode(self, image: np.ndarray, boxes: np.ndarray) -> np.ndarray:
-        if self._network.fingerprint != self.fingerprint():
-            raise InputError(
-                f"this scorer was trained on other weights than {self.checkpoint or self.config}'s"
-            )
-        embed = self._network.look(image, detect=False)[1].embed
-        if embed is None:
-            raise InputError(f"{self.config}: the model gives no embeddings; it must be a RelationTrack")
-        return embed(boxes)
-
-    def fingerprint(self) -> str:
-        return bytes(self.trained_on.tolist()).hex()
-
-    @cached_property
-    def _network(self) -> Network:
-        return Network(load_config(self.config), self.checkpoint, str(self.trained_on.device), self.precision)

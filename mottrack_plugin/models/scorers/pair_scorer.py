@@ -13,23 +13,21 @@ from mmengine.model import BaseModule
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ...association.assignment import Pairs
-from ...association.geometry import PAIR_CUES, pair_cues
-from ...association.table import TrackTable
 from ...errors import require_choice
+from ...structures.boxes import Pairs
+from ...tracking import TrackTable
+from ...tracking.cues.appearance import HEADS
+from ...tracking.cues.pair_features import PAIR_CUES, pair_cues
 from .classifier import TwoClassOutput
-
-HEADS = ("appearance", "motion", "joint")
 
 
 @dataclass(frozen=True)
 class Candidates:
-    """One frame's detections as the scorer reads them: ``looks`` (N, D) and ``boxes`` (N, 4)."""
+    """One frame's detections as the scorer reads them: ``embeddings`` (N, D) and ``boxes`` (N, 4)."""
 
-    looks: Tensor
+    embeddings: Tensor
     boxes: np.ndarray
     image_size: tuple[int, int]
-    frame_rate: float
 
 
 @MODELS.register_module()
@@ -84,19 +82,21 @@ class PairScorer(BaseModule):
         return torch.as_tensor(array, dtype=dtype, device=self.embedding.weight.device)
 
     def embed(self, features: Tensor) -> Tensor:
-        """The encoder's features (N, F) to looks (N, D)."""
-        looks = self.embedding(features)
-        return functional.normalize(looks, dim=1) if self.unit_embeddings else looks.relu()
+        """The encoder's features (N, F) to embeddings (N, D)."""
+        embeddings = self.embedding(features)
+        return functional.normalize(embeddings, dim=1) if self.unit_embeddings else embeddings.relu()
 
     def remember(self, memory: Tensor, rows: np.ndarray, taken: Candidates) -> Tensor:
         """The memory after ``rows`` took their detections. A miss leaves appearance alone."""
-        looks, motion = self._split(memory)
+        appearance, motion = self._split(memory)
         index = self.tensor(rows)
-        looks = looks.index_copy(0, index, self.appearance.step(looks[index], taken.looks))
+        appearance = appearance.index_copy(
+            0, index, self.appearance.step(appearance[index], taken.embeddings)
+        )
         motion = self.motion.step(
             motion, index, self.motion.embed(self.tensor(taken.boxes), taken.image_size)
         )
-        return torch.cat([looks, motion], dim=1)
+        return torch.cat([appearance, motion], dim=1)
 
     def forward(
         self,
@@ -115,10 +115,10 @@ class PairScorer(BaseModule):
                 same key are branches of one track, at most one of which may be a rival.
         """
         require_choice("head", head, HEADS)
-        looks_state, motion_state = self._split(memory)
+        appearance_state, motion_state = self._split(memory)
         if head != "motion":
             appearance = self._with_rivals(
-                self.appearance(looks_state, candidates.looks), table, pairs, rivals
+                self.appearance(appearance_state, candidates.embeddings), table, pairs, rivals
             )
             if head == "appearance":
                 return self.appearance_head(appearance)
@@ -127,7 +127,7 @@ class PairScorer(BaseModule):
         if head == "motion":
             return self.motion_head(motion)
         if self.with_geometry:
-            cues, overlap = pair_cues(table, candidates.boxes, *pairs, candidates.frame_rate)
+            cues, overlap = pair_cues(table, candidates.boxes, *pairs)
             rival_overlap = self._with_rivals(2 * self.tensor(overlap)[..., None], table, pairs, rivals)[
                 :, 1:
             ]

@@ -1,0 +1,78 @@
+"""Our trackers behind the ``track`` method that mmdet's tracking models call."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from mmdet.registry import MODELS
+from mmdet.structures import DetDataSample
+from mmengine.structures import InstanceData
+
+from ..formats.images import read_image
+from ..formats.sequence import read_sequence
+from ..perception.torch_detector import from_instances
+from ..pipeline import PRESETS, Pipeline
+from ..structures import Tracks
+
+
+class SampleTracker:
+    """What ``MODELS`` builds for each of our tracker types. The arguments are that type's settings."""
+
+    def __init__(self, kind: str, /, **settings: Any) -> None:
+        self.pipeline = Pipeline({"type": kind, **settings})
+
+    def track(self, data_sample: DetDataSample, **kwargs: Any) -> InstanceData:
+        """Track ``data_sample.pred_instances`` and return this frame's tracks as they stand now.
+
+        A tracker with a delay may still revise them. The frames that have become final are left
+        in ``data_sample.settled_tracks``, which ``TrackingMetric`` scores.
+        """
+        pipeline, sample = self.pipeline, data_sample
+        if sample.frame_id == 0:
+            # mmdet's datasets state no frame rate, so it comes from the seqinfo.ini above the images.
+            folder = Path(sample.get("img_path", "")).parent.parent
+            pipeline.reset(sample.get("frame_rate") or read_sequence(folder).frame_rate)
+        # The image that mmdet's models may pass along is resized and normalised, so we read the source.
+        wants_image = pipeline.needs_frames or pipeline.uses_frames or "ori_shape" not in sample
+        image = read_image(Path(sample.img_path)) if wants_image else None
+        detections = from_instances(sample.pred_instances)
+        detections.image_size = (sample.ori_shape if image is None else image.shape)[1::-1]
+        detections.birth_boxes = sample.get("birth_boxes")
+        if "frame_number" in sample:
+            detections.time = (sample.frame_number - 1) / sample.frame_rate
+        settled = [pipeline.tracker.update(pipeline.prepare(detections, image, sample.get("embedder")))]
+        if sample.frame_id + 1 == sample.get("ori_video_length", sample.get("video_length")):
+            settled += pipeline.tracker.flush()
+        sample.settled_tracks = [tracks for tracks in settled if tracks.frame > 0]
+        return _to_instances(pipeline.tracker.latest).to(sample.pred_instances.bboxes.device)
+
+
+def _register(kind: str) -> None:
+    def build(**settings: Any) -> SampleTracker:
+        return SampleTracker(kind, **settings)
+
+    MODELS.register_module(kind, module=build)
+
+
+for _kind in PRESETS:
+    _register(_kind)
+
+
+def settled_tracks(sample: DetDataSample) -> list[Tracks]:
+    """The frames that became final with this sample, from our trackers or from mmdet's."""
+    if "settled_tracks" in sample:
+        return sample.settled_tracks
+    arrays = sample.pred_track_instances.numpy()
+    # mmdet's ids count from 0, and it does not say which detection a track took.
+    columns = (arrays.instances_id + 1, arrays.bboxes, arrays.scores, arrays.labels)
+    return [Tracks(sample.frame_id + 1, *columns, detection_index=np.full(len(arrays), -1))]
+
+
+def _to_instances(tracks: Tracks) -> InstanceData:
+    return InstanceData(
+        instances_id=torch.tensor(tracks.ids),
+        bboxes=torch.tensor(tracks.boxes, dtype=torch.float32),
+        scores=torch.tensor(tracks.scores, dtype=torch.float32),
+        labels=torch.tensor(tracks.labels),
+    )

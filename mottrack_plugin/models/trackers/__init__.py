@@ -1,1 +1,0 @@
-"""Trackers: detections in, tracks out."""

@@ -1,0 +1,6 @@
+"""Detectors and encoders ready to run, from images to arrays. Each loads torch only when it is used."""
+
+from .camera import OpticalFlowCamera
+from .scorers import PairScorers
+
+__all__ = ["OpticalFlowCamera", "PairScorers"]

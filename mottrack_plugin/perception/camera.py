@@ -1,0 +1,107 @@
+"""How the camera moved between two frames, from the background's optical flow."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from mmdet.registry import TASK_UTILS
+
+from ..structures import Detections
+from ..tracking.part import Part, option
+
+
+@TASK_UTILS.register_module()
+@dataclass(kw_only=True)
+class OpticalFlowCamera(Part):
+    """Follows a grid of points outside the objects' boxes, and fits a similarity to them.
+
+    Lengths are in pixels of the frame after it is reduced to ``flow_side``.
+
+    Args:
+        flow_side: The reduced frame's long side. Raising it is more exact, and slower.
+        flow_grid_step, flow_window, flow_levels: The points' spacing, and Lucas-Kanade's window and pyramid.
+        flow_min_texture: Points whose patch has a smaller eigenvalue are too plain to follow.
+        flow_max_error: Points whose patch changes by more grey levels are left out.
+        flow_inlier_distance, flow_min_inliers: RANSAC's threshold, and the points that a fit needs.
+        flow_still_distance: If no point moves farther, the camera counts as still.
+        flow_max_zoom: A larger zoom in one frame is taken for a cut.
+        foreground_score: Boxes with this score or more hide the background.
+    """
+
+    compensate_camera: bool = True
+    flow_side: int = option(640, low=16)
+    flow_grid_step: int = option(28, low=1)
+    flow_window: int = option(13, low=3)
+    flow_levels: int = option(4)
+    flow_min_texture: float = option(1e-3)
+    flow_max_error: float = option(12.0)
+    flow_inlier_distance: float = option(1.0)
+    flow_min_inliers: int = option(12, low=2)
+    flow_still_distance: float = option(0.3)
+    flow_max_zoom: float = option(1.25, low=1)
+    foreground_score: float = option(0.5, high=1)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._grey: np.ndarray | None = None
+        self._points = np.zeros((0, 2), dtype=np.float32)
+
+    @property
+    def is_active(self) -> bool:
+        return self.compensate_camera
+
+    def __call__(self, image: np.ndarray, detections: Detections) -> np.ndarray | None:
+        """The map (2, 3) from the last image's pixels to this one's.
+
+        Exactly the identity for a still camera, and ``None`` for a first or blank frame or a cut.
+        """
+        import cv2  # A tracker that gets no frames should not wait for it.
+
+        height, width = image.shape[:2]
+        scale = min(self.flow_side / max(height, width), 1)
+        size = (max(round(width * scale), 1), max(round(height * scale), 1))
+        grey = cv2.cvtColor(cv2.resize(image, size), cv2.COLOR_BGR2GRAY)
+        before, points = self._grey, self._points
+        foreground = detections.boxes[detections.scores >= self.foreground_score]
+        self._grey, self._points = grey, self._background_grid(grey.shape, foreground * scale)
+        if before is None or before.shape != grey.shape or len(points) < self.flow_min_inliers:
+            return None
+        warp = self._fit(before, grey, points)
+        return None if warp is None else warp / (1, 1, scale)
+
+    def skip(self) -> None:
+        """A frame came without an image, so the next one cannot be compared with the last."""
+        self._grey = None
+
+    def _background_grid(self, shape: tuple[int, ...], boxes: np.ndarray) -> np.ndarray:
+        step = max(self.flow_grid_step * max(shape) // self.flow_side, 1)
+        y, x = (np.arange(step // 2, side, step) for side in shape)
+        in_rows = (boxes[:, 1, None] < y) & (y < boxes[:, 3, None])
+        in_columns = (boxes[:, 0, None] < x) & (x < boxes[:, 2, None])
+        rows, columns = np.nonzero(in_rows.T.astype(np.float32) @ in_columns.astype(np.float32) == 0)
+        return np.column_stack([x[columns], y[rows]]).astype(np.float32)
+
+    def _fit(self, before: np.ndarray, after: np.ndarray, points: np.ndarray) -> np.ndarray | None:
+        import cv2
+
+        moved, status, error = cv2.calcOpticalFlowPyrLK(
+            before,
+            after,
+            points,
+            points.copy(),
+            winSize=(self.flow_window, self.flow_window),
+            maxLevel=self.flow_levels,
+            minEigThreshold=self.flow_min_texture,
+        )
+        is_followed = (status[:, 0] == 1) & (error[:, 0] < self.flow_max_error)
+        if is_followed.sum() < self.flow_min_inliers:
+            return None
+        points, moved = points[is_followed], moved[is_followed]
+        warp, is_inlier = cv2.estimateAffinePartial2D(
+            points, moved, ransacReprojThreshold=self.flow_inlier_distance
+        )
+        if warp is None or is_inlier.sum() < self.flow_min_inliers:
+            return None
+        if not 1 / self.flow_max_zoom < np.hypot(*warp[:, 0]) < self.flow_max_zoom:
+            return None
+        shifts = points @ warp[:, :2].T + warp[:, 2] - points
+        return warp if np.abs(shifts).max() > self.flow_still_distance else np.eye(2, 3)

@@ -1,0 +1,92 @@
+"""Writing a RelationTrack as an ONNX file."""
+
+import json
+import logging
+import warnings
+from pathlib import Path
+from typing import Any
+
+import onnx
+import torch
+from mmengine.config import Config
+from torch import Tensor, nn
+
+from ..errors import InputError
+from ..formats.atomic import replacing
+from ..models.heads.center_head import BaseCenterHead
+from ..models.mot.inference import Outputs, TorchInference
+from .onnx_detector import describe_pipeline
+from .torch_detector import TorchDetector
+
+_OPSET = 19
+# An input's sides are so many blocks of 32 pixels.
+_BLOCK, _MIN_BLOCKS, _MAX_BLOCKS = 32, 2, 512
+
+
+class _Graph(nn.Module):
+    """From a resized and padded BGR ``image`` (3, H, W) of uint8 and ``points`` (P, 2) to ``Outputs``."""
+
+    def __init__(self, inference: TorchInference) -> None:
+        super().__init__()
+        self.inference = inference
+        self.model = inference.model
+
+    def forward(self, image: Tensor, points: Tensor) -> tuple[Tensor, ...]:
+        # mmdet's data preprocessor cannot be traced, and has no public view of its settings.
+        preprocessor = self.model.data_preprocessor
+        image = (image.flip(0) if preprocessor._channel_conversion else image).float()
+        if preprocessor._enable_normalize:
+            image = (image - preprocessor.mean.reshape(3, 1, 1)) / preprocessor.std.reshape(3, 1, 1)
+        return tuple(self.inference.run(image, points, None, detect=True))
+
+
+def export_onnx(cfg: Config, checkpoint: str | Path, out: Path) -> None:
+    model = to_onnx(cfg, TorchDetector(cfg, checkpoint, "cpu", "fp32"))
+    with replacing(out) as partial:
+        partial.write_bytes(model.SerializeToString())
+
+
+def to_onnx(cfg: Config, detector: TorchDetector) -> onnx.ModelProto:
+    inference = detector.inference
+    if inference is None or not isinstance(inference.head, BaseCenterHead):
+        raise InputError(f"{cfg.filename}: only a RelationTrack with one of our centre heads can be exported")
+    rows, columns = (
+        _BLOCK * torch.export.Dim(name, min=_MIN_BLOCKS, max=_MAX_BLOCKS) for name in ("rows", "columns")
+    )
+    example = (torch.zeros(3, 5 * _BLOCK, 6 * _BLOCK, dtype=torch.uint8), torch.zeros(5, 2))
+    # The exporter reports on its own internals.
+    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    with torch.no_grad(), warnings.catch_warnings(action="ignore"):
+        program = torch.onnx.export(
+            _Graph(inference).eval(),
+            example,
+            input_names=["image", "points"],
+            output_names=Outputs._fields,
+            dynamic_shapes=({1: rows, 2: columns}, {0: torch.export.Dim("count")}),
+            opset_version=_OPSET,
+            dynamo=True,
+            verbose=False,
+        )
+    assert program is not None
+    model = program.model_proto
+    _forget_origins(model)
+    facts = {
+        "config": Path(cfg.filename).stem,
+        "pipeline": describe_pipeline(cfg),
+        "fingerprint": detector.fingerprint,
+        "num_classes": str(len(detector.class_names)),
+        "class_names": json.dumps(detector.class_names),
+        "nms_iou": json.dumps(inference.nms_iou),
+    }
+    onnx.helper.set_model_props(model, facts)
+    return model
+
+
+def _forget_origins(message: Any) -> None:
+    """The exporter notes each node's stack trace, with the paths of the machine that it ran on."""
+    for field, value in message.ListFields():
+        if field.name in ("metadata_props", "doc_string"):
+            message.ClearField(field.name)
+        elif field.message_type is not None:
+            for child in [value] if hasattr(value, "ListFields") else value:
+                _forget_origins(child)

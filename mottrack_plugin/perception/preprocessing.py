@@ -1,0 +1,31 @@
+"""A config's test pipeline, for an image that is in memory."""
+
+from typing import Any
+
+import numpy as np
+from mmengine.config import Config
+from mmengine.dataset import Compose
+from mmengine.registry import DefaultScope
+
+
+def image_steps(cfg: Config) -> list[dict[str, Any]]:
+    """The transforms of one image, without those that read files or annotations."""
+    dataset = cfg.test_dataloader.dataset
+    while "pipeline" not in dataset:
+        dataset = dataset["dataset"]
+    steps = [
+        inner
+        for step in dataset["pipeline"]
+        for inner in (step["transforms"] if step["type"] == "TransformBroadcaster" else [step])
+    ]
+    return [{"type": "LoadFrame"}, *(step for step in steps if "Load" not in str(step["type"]))]
+
+
+class Preprocessing:
+    def __init__(self, cfg: Config) -> None:
+        with DefaultScope.overwrite_default_scope("mmdet"):
+            self._steps = Compose(image_steps(cfg))
+
+    def __call__(self, image: np.ndarray) -> dict[str, Any]:
+        """A batch of one, as a model's data preprocessor takes it."""
+        return {key: [value] for key, value in self._steps({"img": image, "img_id": 0}).items()}

@@ -1,0 +1,85 @@
+"""The trained pair scorers of a tracker, and which of them serves a stream."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from mmdet.registry import TASK_UTILS
+
+from ..errors import InputError
+from ..structures import Detections
+from ..tracking.part import SharedWeights
+from .weights import LazyWeights
+
+if TYPE_CHECKING:
+    from ..models import PairScorer
+    from .scorer_runner import ScorerRunner
+
+OWN, ON_EMBEDDINGS = "scorer", "embedding_scorer"
+
+
+@TASK_UTILS.register_module()
+class PairScorers(SharedWeights):
+    """Loads its own weights, which stay out of the state dict of any model that the tracker serves.
+
+    Args:
+        scorer, checkpoint: The config that trained the scorer, by name or path, and its weights;
+            by default that config's starter weights.
+        embedding_scorer, embedding_checkpoint: The same for a scorer trained on RelationTrack's
+            embeddings. It takes over whenever the detector has the weights that it was trained on.
+        always_embed: Run the detector for those embeddings even when the boxes come from elsewhere.
+    """
+
+    def __init__(
+        self,
+        scorer: "str | Path | PairScorer" = "blstm_mtp_r18_mot17",
+        checkpoint: str | Path | None = None,
+        embedding_scorer: str | Path | None = None,
+        embedding_checkpoint: str | Path | None = None,
+        always_embed: bool = True,
+        device: str | None = None,
+        precision: str = "auto",
+    ) -> None:
+        sources = {OWN: (scorer, checkpoint), ON_EMBEDDINGS: (embedding_scorer, embedding_checkpoint)}
+        self._always_embed = always_embed
+        self._weights = {
+            name: LazyWeights(_load, name, config, weights, device, precision)
+            for name, (config, weights) in sources.items()
+            if config is not None
+        }
+
+    def load(self) -> None:
+        """Load now, so that a bad checkpoint fails before the first frame."""
+        for each in self._weights.values():
+            each.get()
+
+    @property
+    def wants_embeddings(self) -> bool:
+        """Whether a detector should embed boxes that are not its own."""
+        return (self._always_embed and ON_EMBEDDINGS in self._weights) or not self._weights[
+            OWN
+        ].get().reads_crops
+
+    def for_detector(self, fingerprint: str | None) -> "ScorerRunner":
+        """The scorer for a stream whose embeddings come from these weights."""
+        second = self._weights.get(ON_EMBEDDINGS)
+        if second is not None and second.get().encoder_fingerprint == fingerprint:
+            return second.get()
+        return self._weights[OWN].get()
+
+    def misses_its_detector(self, fingerprint: str | None) -> bool:
+        return self._always_embed and len(self._weights) > 1 and self.for_detector(fingerprint).name == OWN
+
+    def named(self, name: str) -> "ScorerRunner":
+        return self._weights[name].get()
+
+    def reading(self, detections: Detections) -> "ScorerRunner":
+        for name, weights in self._weights.items():
+            if name in detections.features:
+                return weights.get()
+        raise InputError("these detections lack the scorer's embeddings; pass them through Pipeline.prepare")
+
+
+def _load(*arguments: object) -> "ScorerRunner":
+    from .scorer_runner import load_scorer
+
+    return load_scorer(*arguments)  # type: ignore[arg-type]

@@ -1,0 +1,117 @@
+"""From a tracker's config to its parts."""
+
+import inspect
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import fields, is_dataclass
+from typing import Any
+
+from mmdet.registry import TASK_UTILS
+
+from .. import perception, tracking  # noqa: F401 (they register the parts)
+from ..errors import InputError, nearest_name, require_choice
+from .presets import ASSIGNMENTS, PRESETS, Settings
+
+# In the order of building: a part gets an earlier one by having an argument of its name.
+SLOTS = ("filter", "camera", "scorers", "motion", "candidates", "cues", "assigner", "rules", "reporter")
+_LISTS = ("cues", "rules")
+_OTHER_KEYS = ("type", "assignment", "mht", *(f"extra_{slot}" for slot in _LISTS))
+
+
+def build_parts(config: Settings, defaults: Mapping[str, Any], ready: Mapping[str, Any]) -> dict[str, Any]:
+    """The part, or list of parts, in each of ``SLOTS``. Those in ``ready`` are not built again.
+
+    An argument takes the first value there is: the config's setting of its name, the one in the part's own
+    dict, one in ``defaults``, the type's, or the part's own default.
+    """
+    preset = PRESETS[require_choice("the tracker's type", config.get("type", ""), PRESETS)]
+    plans = _plans(preset | config)
+    settings = {key: value for key, value in config.items() if key not in (*SLOTS, *_OTHER_KEYS)}
+    known = {name for each in plans.values() for kind, _ in each if kind for name in _arguments(kind)}
+    _require_known(settings, known - set(SLOTS), config["type"], (*SLOTS, *_OTHER_KEYS))
+    parts = dict(ready)
+    for slot in (each for each in SLOTS if each not in ready):
+        fallback = {key: value for key, value in preset.items() if key not in SLOTS} | dict(defaults) | parts
+        built = [own if kind is None else _build(kind, own, settings, fallback) for kind, own in plans[slot]]
+        parts[slot] = built if slot in _LISTS else built[0]
+    return parts
+
+
+def with_changes(config: Settings, changes: Mapping[str, Any]) -> Settings:
+    """A copy with these settings. A dotted name, such as ``mht.depth``, reaches into a dict."""
+    changed = dict(config)
+    for key, value in changes.items():
+        outer, dot, inner = key.partition(".")
+        if dot and not isinstance(changed.get(outer, {}), Mapping):
+            raise InputError(f"{key}: {outer} is no dict of settings")
+        changed[outer] = with_changes(changed.get(outer, {}), {inner: value}) if dot else value
+    return changed
+
+
+def search_ranges(parts: Collection[object]) -> dict[str, tuple[float, tuple[float, float]]]:
+    """The current value and the range of each setting that ``mottrack tune`` searches."""
+    return {
+        each.name: (getattr(part, each.name), each.metadata["search"])
+        for part in parts
+        if is_dataclass(part)
+        for each in fields(part)
+        if each.metadata.get("search")
+    }
+
+
+def _plans(config: Settings) -> dict[str, list[tuple[Callable[..., Any] | None, Any]]]:
+    """For each slot, its parts as (class, own arguments), or as (None, a part that is built already)."""
+    chosen = {slot: config[slot] for slot in SLOTS}
+    if "assignment" in config:
+        chosen["assigner"] = ASSIGNMENTS[require_choice("assignment", config["assignment"], ASSIGNMENTS)]
+    mht = dict(config.get("mht") or {})
+    _require_known(mht, _arguments(_find(ASSIGNMENTS["mht"])), "mht")
+    if chosen["assigner"] == ASSIGNMENTS["mht"]:
+        chosen["assigner"] = {"type": chosen["assigner"], **mht}
+    for slot in SLOTS:
+        chosen[slot] = _as_list(chosen[slot]) + _as_list(config.get(f"extra_{slot}", []))
+    return {slot: [_plan(each) for each in specs] for slot, specs in chosen.items()}
+
+
+def _as_list(specs: Any) -> list[Any]:
+    return list(specs) if isinstance(specs, list | tuple) else [specs]
+
+
+def _plan(spec: Any) -> tuple[Callable[..., Any] | None, Any]:
+    if isinstance(spec, str | type):
+        return _find(spec), {}
+    if not isinstance(spec, Mapping):
+        return None, spec
+    if "type" not in spec:
+        raise InputError(f"the part {dict(spec)} needs a type")
+    return _find(spec["type"]), {key: value for key, value in spec.items() if key != "type"}
+
+
+def _find(kind: str | Callable[..., Any]) -> Callable[..., Any]:
+    if not isinstance(kind, str):
+        return kind
+    # TASK_UTILS.get would first import torch and all of mmdet's models.
+    found = TASK_UTILS.module_dict.get(kind) or TASK_UTILS.get(kind)
+    if found is None:
+        raise InputError(
+            f"no part {kind!r} is in mmdet's TASK_UTILS{nearest_name(kind, TASK_UTILS.module_dict)}"
+        )
+    return found
+
+
+def _arguments(kind: Callable[..., Any]) -> set[str]:
+    return set(inspect.signature(kind).parameters)
+
+
+def _build(kind: Callable[..., Any], own: Settings, settings: Settings, fallback: Settings) -> Any:
+    names = _arguments(kind)
+    _require_known(own, names, kind.__name__)
+    try:
+        return kind(**{key: value for key, value in (fallback | own | settings).items() if key in names})
+    except TypeError as error:
+        raise InputError(f"bad settings for {kind.__name__} ({error})") from error
+
+
+def _require_known(given: Collection[str], known: set[str], owner: str, others: Collection[str] = ()) -> None:
+    for name in given:
+        if name not in known:
+            raise InputError(f"{owner} has no setting {name!r}{nearest_name(name, {*known, *others})}")

@@ -1,0 +1,18 @@
+"""Cues: evidence that a track and a detection are one object."""
+
+from .appearance import AppearanceCue, ScorerCue
+from .base import Cue
+from .cascade import CascadeCostCue
+from .geometry import MotionCue, OverlapCue
+from .priors import PrecedenceCue, PriorCue
+
+__all__ = [
+    "AppearanceCue",
+    "CascadeCostCue",
+    "Cue",
+    "MotionCue",
+    "OverlapCue",
+    "PrecedenceCue",
+    "PriorCue",
+    "ScorerCue",
+]

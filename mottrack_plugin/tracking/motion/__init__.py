@@ -1,0 +1,7 @@
+"""Motion models: where each track will be."""
+
+from .adaptive import AdaptiveMotion
+from .base import MotionModel
+from .kalman import ConstantVelocityMotion, KalmanMotion
+
+__all__ = ["AdaptiveMotion", "ConstantVelocityMotion", "KalmanMotion", "MotionModel"]
