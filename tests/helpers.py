@@ -45,14 +45,15 @@ def person(x, y=100.0):
     return [x, y, x + 40, y + 100]
 
 
-def detections(*boxes, scores=0.9, labels=0, looks=0):
-    """``looks`` picks one of eight orthogonal embeddings for each box."""
+def detections(*boxes, scores=0.9, labels=0, appearance=0, **others):
+    """``appearance`` picks one of eight orthogonal embeddings for each box."""
     count = len(boxes)
-    return Detections(
+    return Detections.of(
         np.array(boxes, dtype=float).reshape(-1, 4),
         np.broadcast_to(scores, count).astype(float),
         np.broadcast_to(labels, count).astype(np.int64),
-        np.eye(8)[np.broadcast_to(looks, count).astype(int)],
+        features={"embedding": np.eye(8)[np.broadcast_to(appearance, count).astype(int)]},
+        **others,
     )
 
 
