@@ -30,9 +30,14 @@ train_dataloader = dict(
     ),
 )
 test_pipeline = [
-    dict(type="LoadFrame"),
-    dict(type="Resize", scale=(320, 192), keep_ratio=True),
-    dict(type="Pad", size_divisor=32),
+    dict(
+        type="TransformBroadcaster",
+        transforms=[
+            dict(type="LoadFrame"),
+            dict(type="Resize", scale=(320, 192), keep_ratio=True),
+            dict(type="Pad", size_divisor=32),
+        ],
+    ),
     dict(type="PackFrame"),
 ]
 val_dataloader = dict(dataset=dict(subset="val", split="all", pipeline=test_pipeline))

@@ -10,6 +10,8 @@ model = dict(
         mean=[0, 0, 0],
         std=[255, 255, 255],
         bgr_to_rgb=True,
+        # Stock mmdet's inference_mot leaves out the pipeline's Pad.
+        pad_size_divisor=32,
     ),
     detector=dict(
         type="SingleStageDetector",

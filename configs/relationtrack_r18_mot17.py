@@ -9,6 +9,8 @@ model = dict(
         mean=[123.675, 116.28, 103.53],
         std=[58.395, 57.12, 57.375],
         bgr_to_rgb=True,
+        # Stock mmdet's inference_mot leaves out the pipeline's Pad.
+        pad_size_divisor=32,
     ),
     detector=dict(
         type="SingleStageDetector",

@@ -1,5 +1,6 @@
 """Finding configs and starter weights by name."""
 
+from collections.abc import Mapping
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -7,17 +8,24 @@ from typing import Any
 from mmengine.config import Config
 from mmengine.hub import get_config
 
-from .errors import InputError
+from .errors import InputError, nearest_name
 
 STARTER_MODEL = "relationtrack_r18_mot17"
 MODELS_OWN_TRACKER = "relationtrack"
 DEFAULT_TRACKER = "fusion"
+# mmdet's trackers that need only boxes, and the recipe whose settings each name stands for.
+MMDET_RECIPES = {
+    "ByteTracker": "bytetrack/bytetrack_yolox_x_8xb4-80e_crowdhuman-mot17halftrain_test-mot17halfval.py",
+    "OCSORTTracker": "ocsort/ocsort_yolox_x_8xb4-amp-80e_crowdhuman-mot17halftrain_test-mot17halfval.py",
+    "SORTTracker": "sort/sort_faster-rcnn_r50_fpn_8xb2-4e_mot17halftrain_test-mot17halfval.py",
+}
+_MMDET = "mmdet::"
 _WEIGHTS = Path(__file__).parent / "weights"
 
 
 def load_config(name_or_path: str | Path) -> Config:
     """Read a config file, a shipped config by its name, or one of mmdet's as ``mmdet::FOLDER/FILE.py``."""
-    path, is_mmdets = Path(name_or_path), str(name_or_path).startswith("mmdet::")
+    path, is_mmdets = Path(name_or_path), str(name_or_path).startswith(_MMDET)
     if not path.is_file() and not is_mmdets:
         shipped = _shipped_models()
         name = str(name_or_path).removesuffix(".py")
@@ -56,20 +64,32 @@ def find_checkpoint(name_or_path: str | Path) -> Path:
 
 
 def tracker_config(tracker: str | Path) -> dict[str, Any]:
-    """The settings of a named tracker, or of a file's ``model.tracker`` or ``tracker``."""
-    presets = _shipped("trackers/*.py")
-    path = presets.get(str(tracker), Path(tracker))
-    if not path.is_file():
-        names = ", ".join([MODELS_OWN_TRACKER, *presets])
-        raise InputError(f"tracker is {str(tracker)!r}; it must be a config file or one of {names}")
-    return tracker_of(load_config(path))
+    """The settings of a named tracker, or of a config's ``model.tracker`` or ``tracker``."""
+    named: dict[str, str | Path] = {**_shipped("trackers/*.py")}
+    named |= {name: _MMDET + recipe for name, recipe in MMDET_RECIPES.items()}
+    config = named.get(str(tracker), tracker)
+    if not (Path(config).is_file() or str(config).startswith(_MMDET)):
+        names = [MODELS_OWN_TRACKER, *named]
+        raise InputError(
+            f"tracker is {str(tracker)!r}; it must be a config file or one of {', '.join(names)}"
+            + ("" if Path(tracker).suffix else nearest_name(str(tracker), names))
+        )
+    return tracker_of(load_config(config))
 
 
 def tracker_of(cfg: Config) -> dict[str, Any]:
     settings = cfg.get("model", {}).get("tracker") or cfg.get("tracker")
     if not settings:
         raise InputError(f"{cfg.filename}: has no `tracker` or `model.tracker`")
-    return dict(settings)
+    return without_scope(settings)
+
+
+def without_scope(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """A config may name mmdet's registry in a prefix or a key. All trackers are in that one."""
+    plain = {key: value for key, value in settings.items() if key != "_scope_"}
+    if isinstance(plain.get("type"), str):
+        plain["type"] = plain["type"].removeprefix("mmdet.")
+    return plain
 
 
 def _shipped_models() -> dict[str, Path]:

@@ -120,7 +120,7 @@ def test_gte_on_yolox(data):
     changes = """
 model = dict(detector=dict(test_cfg=dict(nms=dict(iou_threshold=0.01))))
 _base_.train_dataloader.dataset.pipeline[2].size = (320, 192)
-_base_.test_dataloader.dataset.pipeline[1].scale = (320, 192)
+_base_.test_dataloader.dataset.pipeline[0].transforms[1].scale = (320, 192)
 _base_.test_evaluator.out_dir = "joint"
 """
     config, checkpoint = train(data, "yolox_gte", changes)
@@ -155,23 +155,8 @@ _base_.test_evaluator.update(outfile_prefix="stock", postprocess_tracklet_cfg=[]
     make_confident(checkpoint, "conv_cls", "conv_obj")
     assert "HOTA" in run_test_tracking(data, config, checkpoint)
 
-    # The recipe's detector alone, for `mottrack track`.
-    cfg = load_config(config)
-    cfg.model = cfg.model.detector | {
-        "data_preprocessor": dict(type="DetDataPreprocessor", pad_size_divisor=32)
-    }
-    cfg.test_dataloader.dataset.pipeline = [
-        *cfg.test_dataloader.dataset.pipeline[0].transforms,
-        dict(type="PackDetInputs"),
-    ]
-    cfg.dump(data / "detector.py")
-    weights = {
-        key.removeprefix("detector."): value
-        for key, value in read_checkpoint(checkpoint)["state_dict"].items()
-    }
-    write_checkpoint({"state_dict": weights}, data / "detector.pth")
-    model = ["--model", "detector.py", "--checkpoint", "detector.pth"]
-    run_program(data, "mottrack", "track", "data/MOT17/train", *model, "--tracker", "blstm", "--out", "ours")
+    model = ["--model", config, "--checkpoint", checkpoint]
+    assert mottrack("track", data / "data/MOT17/train", *model, "--out", data / "ours") == 0
 
     ours, theirs = (
         read_results(data / folder / f"{NAME}.txt") for folder in ("ours", "stock/default-tracker")

@@ -10,9 +10,14 @@ train_pipeline = [
     dict(type="PackIdentityInputs"),
 ]
 test_pipeline = [
-    dict(type="LoadFrame"),
-    dict(type="Resize", scale=(1088, 608), keep_ratio=True),
-    dict(type="Pad", size_divisor=32, pad_val=dict(img=(128, 128, 128))),
+    dict(
+        type="TransformBroadcaster",
+        transforms=[
+            dict(type="LoadFrame"),
+            dict(type="Resize", scale=(1088, 608), keep_ratio=True),
+            dict(type="Pad", size_divisor=32, pad_val=dict(img=(128, 128, 128))),
+        ],
+    ),
     dict(type="PackFrame"),
 ]
 

@@ -24,7 +24,8 @@ train_pipeline = [
     dict(type="RandomFlip", prob=0.5),
     dict(type="PackIdentityInputs"),
 ]
-test_pipeline = [dict(type="LoadFrame"), resize, dict(type="Pad", size_divisor=32), dict(type="PackFrame")]
+image_steps = [dict(type="LoadFrame"), resize, dict(type="Pad", size_divisor=32)]
+test_pipeline = [dict(type="TransformBroadcaster", transforms=image_steps), dict(type="PackFrame")]
 train_dataloader = dict(dataset=dict(**frames, split="train-half", pipeline=train_pipeline))
 val_dataloader = test_dataloader = dict(
     batch_size=1,

@@ -9,8 +9,9 @@ from mmdet.registry import MODELS
 from mmdet.structures import DetDataSample
 from mmengine.structures import InstanceData
 
+from ..errors import InputError
 from ..formats.images import read_image
-from ..formats.sequence import read_sequence
+from ..formats.sequence import DEFAULT_FRAME_RATE, read_sequence
 from ..perception.torch_detector import from_instances
 from ..pipeline import PRESETS, Pipeline
 from ..structures import Tracks
@@ -22,6 +23,9 @@ class SampleTracker:
     def __init__(self, kind: str, /, **settings: Any) -> None:
         self.pipeline = Pipeline({"type": kind, **settings})
 
+    def reset(self) -> None:
+        self.pipeline.reset()
+
     def track(self, data_sample: DetDataSample, **kwargs: Any) -> InstanceData:
         """Track ``data_sample.pred_instances`` and return this frame's tracks as they stand now.
 
@@ -30,12 +34,10 @@ class SampleTracker:
         """
         pipeline, sample = self.pipeline, data_sample
         if sample.frame_id == 0:
-            # mmdet's datasets state no frame rate, so it comes from the seqinfo.ini above the images.
-            folder = Path(sample.get("img_path", "")).parent.parent
-            pipeline.reset(sample.get("frame_rate") or read_sequence(folder).frame_rate)
+            pipeline.reset(sample.get("frame_rate") or _frame_rate_near(sample.get("img_path")))
         # The image that mmdet's models may pass along is resized and normalised, so we read the source.
         wants_image = pipeline.needs_frames or pipeline.uses_frames or "ori_shape" not in sample
-        image = read_image(Path(sample.img_path)) if wants_image else None
+        image = _source_image(sample, pipeline.needs_frames) if wants_image else None
         detections = from_instances(sample.pred_instances)
         detections.image_size = (sample.ori_shape if image is None else image.shape)[1::-1]
         detections.birth_boxes = sample.get("birth_boxes")
@@ -46,6 +48,25 @@ class SampleTracker:
             settled += pipeline.tracker.flush()
         sample.settled_tracks = [tracks for tracks in settled if tracks.frame > 0]
         return _to_instances(pipeline.tracker.latest).to(sample.pred_instances.bboxes.device)
+
+
+def _frame_rate_near(image_path: str | None) -> float:
+    """mmdet's datasets state no frame rate, so it comes from the seqinfo.ini above the images."""
+    return read_sequence(Path(image_path).parent.parent).frame_rate if image_path else DEFAULT_FRAME_RATE
+
+
+def _source_image(sample: DetDataSample, is_needed: bool) -> np.ndarray | None:
+    if "source_image" in sample:
+        # Stock mmdet's inference_mot makes it float.
+        return sample.source_image.astype(np.uint8, copy=False)
+    if sample.get("img_path"):
+        return read_image(Path(sample.img_path))
+    if is_needed:
+        raise InputError(
+            "this tracker needs the frame, but it has no img_path; in the test pipeline, "
+            "load with LoadFrame and pack with PackFrame"
+        )
+    return None
 
 
 def _register(kind: str) -> None:

@@ -9,8 +9,10 @@ from mmengine.config import Config
 from mmengine.runner import Runner
 
 from .. import quiet_mmdet  # noqa: F401
-from ..config_files import find_checkpoint, load_config
+from ..adapters.mmdet_settings import checked_arguments, tracker_class
+from ..config_files import find_checkpoint, load_config, without_scope
 from ..errors import InputError
+from ..pipeline import PRESETS
 
 
 def prepare_config(
@@ -62,6 +64,7 @@ def run_test(cfg: Config, checkpoint: Path, amp: bool = False) -> dict[str, floa
 
 
 def _build_runner(cfg: Config) -> Runner:
+    _check_mmdet_tracker(cfg)
     if "runner_type" not in cfg:
         # A stock config's batch size is meant for each process.
         cfg.setdefault("auto_scale_lr", {"enable": False})
@@ -70,6 +73,13 @@ def _build_runner(cfg: Config) -> Runner:
     if saving and saving.get("type") == "CheckpointHook":
         saving["type"] = "SafeCheckpointHook"
     return RUNNERS.build(cfg)
+
+
+def _check_mmdet_tracker(cfg: Config) -> None:
+    """Our own trackers check their settings when they are built."""
+    settings = without_scope(cfg.get("model", {}).get("tracker") or {})
+    if settings and (kind := settings.pop("type", None)) not in PRESETS:
+        cfg.model.tracker.update(checked_arguments(tracker_class(kind), settings))
 
 
 def _set_data_root(node: object, data_root: str) -> None:

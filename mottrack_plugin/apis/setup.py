@@ -3,20 +3,23 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from mmengine.config import Config
 
 from ..config_files import (
     DEFAULT_TRACKER,
+    MMDET_RECIPES,
     MODELS_OWN_TRACKER,
     STARTER_MODEL,
     load_config,
     tracker_config,
     tracker_of,
+    without_scope,
 )
 from ..errors import InputError
-from ..perception.detectors import is_onnx
+from ..perception.detectors import Detector, is_onnx, load_detector
+from ..perception.weights import LazyWeights
 from ..pipeline import PRESETS, Pipeline
 from ..pipeline.building import with_changes
 
@@ -33,11 +36,20 @@ class Setup:
     def build_pipeline(self, device: str | None, precision: str | None) -> Pipeline:
         placement = {key: value for key, value in (("device", device), ("precision", precision)) if value}
         try:
-            return Pipeline(self.tracker, placement)
+            if self.tracker.get("type") in PRESETS:
+                return Pipeline(self.tracker, placement)
+            from ..adapters.mmdet_pipeline import MMDetPipeline
+
+            has_track_head = self.detector is not None and "track_head" in self.detector.get("model", {})
+            return cast(Pipeline, MMDetPipeline(self.tracker, has_track_head))
         except InputError as error:
             if self.origin is None:
                 raise
             raise InputError(f"{self.origin}: {error}") from error
+
+    def detector_weights(self, device: str | None, precision: str | None) -> LazyWeights[Detector]:
+        arguments = (self.detector, self.checkpoint, device, precision)
+        return LazyWeights(_load_detector, *arguments, self.tracker.get("type"))
 
 
 def choose_setup(
@@ -50,18 +62,36 @@ def choose_setup(
     parts = {} if cfg is None else cfg.get("model", {})
     tracker = tracker or (MODELS_OWN_TRACKER if "tracker" in parts else DEFAULT_TRACKER)
     if isinstance(tracker, Mapping):
-        config, origin = dict(tracker), None
+        config, origin = without_scope(tracker), None
     elif tracker == MODELS_OWN_TRACKER:
         owner = cfg or _implied_config(checkpoint)
         config, origin = tracker_of(owner), None if model is None else owner.filename
     else:
         config, origin = tracker_config(tracker), str(tracker) if Path(tracker).is_file() else None
+    if config.get("type") in MMDET_RECIPES and "motion" not in config:
+        # mmdet's classes do not run without a motion model, so this is a list of changes to the recipe.
+        config = tracker_config(config["type"]) | config
     if cfg is not None and "scorer" in parts:
         if (PRESETS.get(config.get("type", ""), {}) | config).get("scorers") is not None:
             config |= {"scorer": cfg.filename, "checkpoint": checkpoint and str(checkpoint)}
             config.pop("embedding_scorer", None)
         cfg, checkpoint = None, None
     return Setup(cfg, checkpoint, with_changes(config, settings), origin)
+
+
+def _load_detector(
+    cfg: Config | None,
+    checkpoint: str | Path | None,
+    device: str | None,
+    precision: str | None,
+    tracker_type: Any,
+) -> Detector:
+    if cfg is not None and "detector" in cfg.get("model", {}) and not is_onnx(checkpoint):
+        from ..adapters.mmdet_detector import TrackingModelDetector, is_mmdet_tracking_model
+
+        if is_mmdet_tracking_model(cfg):
+            return TrackingModelDetector(cfg, checkpoint, device, tracker_type)
+    return load_detector(cfg, checkpoint, device, precision)
 
 
 def _implied_config(checkpoint: str | Path | None) -> Config:

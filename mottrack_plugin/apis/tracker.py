@@ -9,8 +9,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..errors import InputError
-from ..perception.detectors import load_detector
-from ..perception.weights import LazyWeights
 from ..structures import Detections, EndedTracks, Tracks
 from ..structures.interchange import to_detections, to_table
 from .setup import choose_setup
@@ -58,7 +56,7 @@ class Tracker:
         settings |= {key: value for key, value in named.items() if value is not None}
         setup = choose_setup(model, checkpoint, tracker, settings)
         self.pipeline = setup.build_pipeline(device, precision)
-        self.detector = LazyWeights(load_detector, setup.detector, setup.checkpoint, device, precision)
+        self.detector = setup.detector_weights(device, precision)
         self.frame_rate = frame_rate
         self.image_size = image_size
         self._given_names = dict(

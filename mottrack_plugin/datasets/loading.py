@@ -9,12 +9,12 @@ identity, and stock transforms such as ``RandomAffine``, ``Mosaic`` and ``MixUp`
 from pathlib import Path
 from typing import Any
 
+import cv2
 import numpy as np
 import torch
 from mmcv.transforms import BaseTransform
-from mmdet.datasets.transforms import LoadAnnotations, PackDetInputs
+from mmdet.datasets.transforms import LoadAnnotations, PackDetInputs, PackTrackInputs
 from mmdet.registry import TRANSFORMS
-from mmdet.structures import TrackDataSample
 from mmengine.structures import InstanceData
 
 from ..formats.images import read_image
@@ -29,6 +29,11 @@ def to_instances(
     return [dict(zip(keys, row, strict=True)) for row in zip(*(c.tolist() for c in columns), strict=True)]
 
 
+def as_clip(frame: dict[str, Any]) -> dict[str, list[Any]]:
+    """One frame as mmdet's video transforms take several: a list under each key."""
+    return {key: [value] for key, value in frame.items()}
+
+
 @TRANSFORMS.register_module()
 class LoadFrame(BaseTransform):
     """Reads ``img_path``, unless the caller has already supplied ``img``."""
@@ -36,6 +41,8 @@ class LoadFrame(BaseTransform):
     def transform(self, results: dict[str, Any]) -> dict[str, Any]:
         if "img" not in results:
             results["img"] = read_image(Path(results["img_path"]), results.get("ignore_rotation_tag", False))
+        elif "img_path" not in results:
+            results["source_image"] = results["img"]
         results["img_shape"] = results["ori_shape"] = results["img"].shape[:2]
         return results
 
@@ -66,28 +73,33 @@ class PackIdentityInputs(PackDetInputs):
 
 
 @TRANSFORMS.register_module()
-class PackFrame(PackDetInputs):
-    """Packs a test frame as mmdet's tracking models expect: a video of length one.
+class PackFrame(PackTrackInputs):
+    """mmdet's ``PackTrackInputs``, behind a ``TransformBroadcaster`` or behind one frame's plain steps.
 
     The dataset's detections, if it has any, become ``pred_instances``, and its births ``birth_boxes``.
+    A frame that has no file gets a ``source_image``, which our trackers read in its place.
     """
 
     def __init__(self) -> None:
-        image_keys = ("img_id", "img_path", "ori_shape", "img_shape", "scale_factor")
-        video_keys = ("video_id", "video_length", "frame_id", "frame_number", "frame_rate")
-        super().__init__(meta_keys=(*image_keys, *video_keys, "sequence_root", "sequence_name"))
+        super().__init__(meta_keys=("frame_number", "frame_rate", "sequence_root", "sequence_name"))
 
     def transform(self, results: dict[str, Any]) -> dict[str, Any]:
+        if not isinstance(results.setdefault("img_id", 0), list):
+            results = as_clip(results)
         packed = super().transform(results)
-        sample = packed["data_samples"]
-        if "detections" in results:
-            rows = results["detections"]
-            sample.pred_instances = InstanceData(
-                bboxes=torch.tensor(rows.boxes),
-                scores=torch.tensor(rows.scores),
-                labels=torch.tensor(rows.classes - 1),
-            )
-        if "births" in results:
-            sample.set_metainfo({"birth_boxes": results["births"].boxes})
-        inputs = packed["inputs"][None] if "inputs" in packed else torch.zeros(0)
-        return {"inputs": inputs, "data_samples": TrackDataSample(video_data_samples=[sample])}
+        for index, sample in enumerate(packed["data_samples"].video_data_samples):
+            if "detections" in results:
+                rows = results["detections"][index]
+                sample.pred_instances = InstanceData(
+                    bboxes=torch.tensor(rows.boxes),
+                    scores=torch.tensor(rows.scores),
+                    labels=torch.tensor(rows.classes - 1),
+                )
+            if "births" in results:
+                sample.set_metainfo({"birth_boxes": results["births"][index].boxes})
+            if "source_image" in results:
+                sample.source_image = results["source_image"][index]
+            elif "img" in results and "img_path" not in results:
+                # Stock mmdet's inference_mot runs only the Resize, so the source itself is gone.
+                sample.source_image = cv2.resize(results["img"][index], sample.ori_shape[::-1])
+        return packed if "img" in results else packed | {"inputs": torch.zeros(0)}

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
+from mmcv.transforms import TransformBroadcaster
 from mmdet.registry import DATASETS
 from mmengine.dataset import BaseDataset
 
@@ -13,7 +14,7 @@ from ..formats.finding import select_sequences, shared_class_names
 from ..formats.mot_text import Rows
 from ..formats.sequence import DISTRACTORS, PEDESTRIAN, Sequence
 from ..formats.sources import PUBLIC, find_detections
-from .loading import to_instances
+from .loading import as_clip, to_instances
 
 _GROUND_TRUTH = "ground-truth"
 
@@ -99,6 +100,12 @@ class MOTSequenceDataset(BaseDataset):
             raise InputError(f"{self.folder}: no frames in split {self.split!r}")
         self._metainfo["num_identities"] = identity_count
         return items
+
+    def prepare_data(self, idx: int) -> Any:
+        frame, steps = self.get_data_info(idx), self.pipeline.transforms
+        return self.pipeline(
+            as_clip(frame) if steps and isinstance(steps[0], TransformBroadcaster) else frame
+        )
 
     def _read_boxes(self, sequence: Sequence, source: str) -> Rows:
         if source == _GROUND_TRUTH:

@@ -9,7 +9,11 @@ from mmengine.registry import DefaultScope
 
 
 def image_steps(cfg: Config) -> list[dict[str, Any]]:
-    """The transforms of one image, without those that read files or annotations."""
+    """The transforms of one image, without those that read files or annotations.
+
+    An ONNX file holds this list as text, so a pipeline gives the same with a ``TransformBroadcaster``
+    as without.
+    """
     dataset = cfg.test_dataloader.dataset
     while "pipeline" not in dataset:
         dataset = dataset["dataset"]
@@ -18,6 +22,7 @@ def image_steps(cfg: Config) -> list[dict[str, Any]]:
         for step in dataset["pipeline"]
         for inner in (step["transforms"] if step["type"] == "TransformBroadcaster" else [step])
     ]
+    steps = [{"type": "PackFrame"} if step["type"] == "PackTrackInputs" else step for step in steps]
     return [{"type": "LoadFrame"}, *(step for step in steps if "Load" not in str(step["type"]))]
 
 

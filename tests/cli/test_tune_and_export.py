@@ -1,17 +1,18 @@
 import re
+import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
-from helpers import mottrack, write_sequence
+from helpers import REPOSITORY, mottrack, write_sequence
 from mmdet.registry import MODELS
-from mottrack_plugin.models.network import Network
-from mottrack_plugin.models.onnx_network import OnnxNetwork
 
 from mottrack_plugin.config_files import load_config
 from mottrack_plugin.evaluation.files import score_folder
 from mottrack_plugin.formats.mot_text import read_results
 from mottrack_plugin.models.checkpoints import write_checkpoint
+from mottrack_plugin.perception.detectors import load_detector
 
 
 def write_timid_detections(folder, score):
@@ -50,9 +51,17 @@ def test_one_trial_is_the_trackers_own_score(tracker, scenes, tiny_checkpoint, t
     assert hota > 10 and f"held out (scene-1): HOTA {hota:.2f} before" in capsys.readouterr().out
 
 
+def assert_no_local_paths(export):
+    content = export.read_bytes()
+    for folder in (REPOSITORY, Path(sys.prefix), export.parent, "site-packages"):
+        assert str(folder).encode() not in content
+    assert not re.search(rb"\w{3}\.py\b", content)
+
+
 def test_an_export_gives_torchs_tracks(scenes, tiny_checkpoint, tmp_path, capsys):
     export = tmp_path / "tiny.onnx"
     assert mottrack("export", "relationtrack_demo", tiny_checkpoint, "--out", export) == 0
+    assert_no_local_paths(export)
     track = ["track", scenes / "test", "--tracker", "relationtrack", "--precision", "fp32", "--checkpoint"]
     assert mottrack(*track, export, "--out", tmp_path / "onnx") == 0
     assert (
@@ -72,7 +81,7 @@ def test_an_export_gives_torchs_tracks(scenes, tiny_checkpoint, tmp_path, capsys
 
 def test_deformable_layers_export_for_any_image_size(tmp_path):
     cfg = load_config("relationtrack_mot17")
-    cfg.test_dataloader.dataset.pipeline[1].scale = (160, 96)
+    cfg.test_dataloader.dataset.pipeline[0].transforms[1].scale = (160, 96)
     cfg.model.detector.test_cfg.update(score_thr=0.0, max_per_img=5)
     cfg.dump(tmp_path / "small.py")
     weights = MODELS.build(cfg.model).state_dict()
@@ -87,14 +96,13 @@ def test_deformable_layers_export_for_any_image_size(tmp_path):
         mottrack("export", tmp_path / "small.py", tmp_path / "small.pth", "--out", tmp_path / "m.onnx") == 0
     )
 
-    networks = (
-        Network(cfg, tmp_path / "small.pth", "cpu", "fp32"),
-        OnnxNetwork(cfg, tmp_path / "m.onnx", None, None),
-    )
+    assert_no_local_paths(tmp_path / "m.onnx")
+
+    detectors = [load_detector(cfg, tmp_path / name, "cpu", "fp32") for name in ("small.pth", "m.onnx")]
     for shape in ((96, 160, 3), (130, 70, 3)):
         image = np.random.default_rng(0).integers(0, 255, shape, dtype=np.uint8)
-        (expected, view), (found, onnx_view) = (each.look(image, detect=True) for each in networks)
+        expected, found = (each.detect(image) for each in detectors)
         assert len(expected) == 5
         np.testing.assert_allclose(found.boxes, expected.boxes, atol=1e-2)
-        np.testing.assert_allclose(found.embeddings, expected.embeddings, atol=1e-4)
-        np.testing.assert_allclose(onnx_view.embed(expected.boxes), view.embed(expected.boxes), atol=1e-4)
+        np.testing.assert_allclose(found.features["embedding"], expected.features["embedding"], atol=1e-4)
+        np.testing.assert_allclose(*(each.embed(image, expected.boxes) for each in detectors), atol=1e-4)

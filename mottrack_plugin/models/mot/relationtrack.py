@@ -93,7 +93,9 @@ class RelationTrack(BaseMOTModel):
                 elif len(given := sample.pred_instances):
                     given.embeddings = inference.embed(image, sample, given.bboxes.cpu().numpy())
                 if self.tracker is not None:
-                    sample.pred_track_instances = self.tracker.track(data_sample=sample, **kwargs)
+                    sample.pred_track_instances = self.tracker.track(
+                        model=self, img=image[None], data_sample=sample, **kwargs
+                    )
         return data_samples
 
     def _forward(self, inputs: Tensor, data_samples: object = None, **kwargs: Any) -> tuple[Any, ...]:
