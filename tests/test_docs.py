@@ -3,12 +3,15 @@
 import json
 import re
 import shlex
+import sys
 import zipfile
 
 import cv2
 import pytest
 from helpers import REPOSITORY, mottrack, write_cvat_export, write_sequence
+from mmdet.registry import TASK_UTILS
 
+from mottrack_plugin import Tracker
 from mottrack_plugin.cli import build_parser
 from mottrack_plugin.formats.images import list_images, read_image
 from mottrack_plugin.formats.video import Video, writing_video
@@ -69,20 +72,47 @@ def test_the_leaderboard_page(tmp_path):
     assert len(zipfile.ZipFile(tmp_path / "mot17.zip").namelist()) == 42
 
 
-def test_the_readme_and_the_tracking_page(scenes, tmp_path, capsys):
+@pytest.fixture
+def street(scenes, tmp_path):
     with writing_video(tmp_path / "street.mp4", 15) as write:
         for path in list_images(scenes / "test/scene-3/img1")[:2]:
             write(cv2.resize(read_image(path), (1088, 128)))
+
+
+def test_the_readme_and_the_tracking_page(street, tmp_path):
     for page in ("README.md", "docs/tracking.md"):
         run_page(page)
-        capsys.readouterr()
-        for code in blocks(REPOSITORY / page, "python"):
-            exec(code, {})
-            assert [line[:2] for line in capsys.readouterr().out.splitlines() if line[0].isdigit()] == [
-                "1 ",
-                "2 ",
-            ]
     assert len(list(Video.open(tmp_path / "out/street.mp4"))) == 2
+
+
+def test_the_python_page(street, capsys):
+    """The page's blocks assert their own results, except for those that print."""
+    exec("".join(blocks(REPOSITORY / "docs/python.md", "python")), {})
+    printed = capsys.readouterr().out.splitlines()
+    assert [line.split()[0] for line in printed if line[0].isdigit()] == ["1", "2", "0.00", "0.07"]
+
+
+def test_the_extending_pages_cue_changes_a_result(tmp_path, monkeypatch, request):
+    cue, trial, config, *others = blocks(REPOSITORY / "docs/extending.md", "python")
+    (tmp_path / "colour_cue.py").write_text(cue)
+    (tmp_path / "colour.py").write_text(config)
+    monkeypatch.syspath_prepend(tmp_path)
+    request.addfinalizer(lambda: (sys.modules.pop("colour_cue"), TASK_UTILS.module_dict.pop("ColourCue")))
+    from_config = Tracker(tracker="colour.py")
+    names = dict(vars(sys.modules["colour_cue"]))
+    exec("".join([trial, *others]), names)
+
+    last_id_of_red = names["last_id_of_red"]
+    assert last_id_of_red(from_config) == 1
+    assert last_id_of_red(Tracker(tracker="colour.py", assignment="greedy")) == 1
+    assert last_id_of_red(Tracker(tracker="colour.py", colour_weight=0)) == 2
+
+
+def test_the_architecture_page_names_real_files_and_every_folder():
+    package = REPOSITORY / "mottrack_plugin"
+    named = set(re.findall(r"`(\w+/[\w.]*)`", (REPOSITORY / "docs/architecture.md").read_text()))
+    assert {name for name in named if not (package / name).exists()} == {"mottrack_plugin/"}
+    assert {f"{path.parent.name}/" for path in package.glob("*/__init__.py")} - named <= {"configs/"}
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
