@@ -1,18 +1,19 @@
 """Train and score the pair scorer part by part. All rows share the starter weights' encoder and corrector."""
 
 import argparse
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 from pair_auc import GAPS, auc_by_gap, val_episodes
-from support import SCORES, add_data_options, headline, load_clips, print_header, print_row
+from support import SCORES, add_data_options, headline, load_clips, print_header, print_row, scorer_of
 
+from mottrack_plugin import Tracker
 from mottrack_plugin.apis.replay import replay
 from mottrack_plugin.apis.running import prepare_config, run_training
 from mottrack_plugin.config_files import load_config, starter_weights, tracker_of
-from mottrack_plugin.models import BilinearLSTMTracker, PairScorer
+from mottrack_plugin.models import PairScorer
 from mottrack_plugin.models.checkpoints import read_checkpoint, write_checkpoint
+from mottrack_plugin.pipeline import Pipeline
 
 CONFIG = "blstm_mtp_r18_mot17"
 SHARED_PARTS = ("scorer.encoder.", "scorer.embedding.", "scorer.corrector.")
@@ -69,27 +70,28 @@ def main() -> None:
     with_motion = train(args, "motion", all_stages, {"model.scorer.with_geometry": False})
     with_geometry = train(args, "geometry", all_stages, {})
 
-    papers_rules = tracker_of(load_config("blstm_mtp_mot17"))
-    del papers_rules["type"]
-    no_prior = partial(BilinearLSTMTracker, overlap_weight=0)
-    trackers = {name: no_prior(scorer, head="appearance") for name, scorer in appearance.items()} | {
-        "+ motion LSTM": no_prior(with_motion),
-        "+ geometry cues": no_prior(with_geometry),
-        "+ overlap prior": BilinearLSTMTracker(with_geometry),
-        "+ extension": BilinearLSTMTracker(with_geometry, correct_boxes=False, **EXTENSION),
-        "+ corrector": BilinearLSTMTracker(with_geometry, **EXTENSION),
-        "the paper's plain greedy tracker": BilinearLSTMTracker(with_motion, **papers_rules),
+    no_prior: dict[str, Any] = {"overlap_weight": 0}
+    rows: dict[str, tuple[PairScorer, dict[str, Any]]] = {
+        **{name: (scorer, no_prior | {"head": "appearance"}) for name, scorer in appearance.items()},
+        "+ motion LSTM": (with_motion, no_prior),
+        "+ geometry cues": (with_geometry, no_prior),
+        "+ overlap prior": (with_geometry, {}),
+        "+ extension": (with_geometry, EXTENSION | {"correct_boxes": False}),
+        "+ corrector": (with_geometry, EXTENSION),
+        "the paper's plain greedy tracker": (with_motion, tracker_of(load_config("blstm_mtp_mot17"))),
     }
-    preset = BilinearLSTMTracker()
+    # No stage here trains the shared parts, so the starter scorer's embeddings serve every row.
     clips = load_clips(args)
     print_header(*SCORES)
-    for name, tracker in trackers.items():
-        print_row(name, *headline(replay(tracker, clips)))
+    for name, (scorer, settings) in rows.items():
+        pipeline = Pipeline({"type": "BilinearLSTMTracker", **settings, "scorer": scorer})
+        print_row(name, *headline(replay(pipeline, clips)))
 
     episodes = val_episodes(args.data_root, args.videos)
     print("\nPair AUC of appearance alone, by frames since the track was last seen\n")
     print_header(*GAPS)
-    for name, scorer in (appearance | {"starter weights": preset.scorer}).items():
+    starter_scorer = scorer_of(Tracker(tracker="blstm")).model
+    for name, scorer in (appearance | {"starter weights": starter_scorer}).items():
         print_row(name, *auc_by_gap(scorer, episodes, args.work_dir / "features"))
 
 

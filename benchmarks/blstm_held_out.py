@@ -2,10 +2,9 @@
 
 import argparse
 from pathlib import Path
-from typing import Any
 
 from pair_auc import GAPS, auc_by_gap, val_episodes
-from support import SCORES, add_data_options, chosen_sources, headline, print_header, print_row
+from support import SCORES, add_data_options, chosen_sources, headline, print_header, print_row, scorer_of
 
 from mottrack_plugin import Tracker
 from mottrack_plugin.apis.replay import record, replay
@@ -31,9 +30,12 @@ def main() -> None:
     trained = Tracker("blstm_mtp_r18_mot17", runner.message_hub.get_info("last_ckpt"), "blstm")
     episodes, rows = val_episodes(args.data_root, args.videos), {}
     for name, tracker in {"starter weights": Tracker(tracker="blstm"), "held out": trained}.items():
-        association: Any = tracker.with_settings({})
-        scores = replay(association, [record(tracker, each, args.split) for each in chosen_sources(args)])
-        rows[name] = headline(scores) + auc_by_gap(association.scorer, episodes, args.work_dir / "features")
+        scores = replay(
+            tracker.pipeline, [record(tracker, each, args.split) for each in chosen_sources(args)]
+        )
+        rows[name] = headline(scores) + auc_by_gap(
+            scorer_of(tracker).model, episodes, args.work_dir / "features"
+        )
     print_header(*SCORES, *(f"AUC at {gap}" for gap in GAPS))
     for name, cells in rows.items():
         print_row(name, *cells)

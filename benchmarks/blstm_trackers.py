@@ -4,18 +4,18 @@ import argparse
 from dataclasses import replace
 
 import numpy as np
-from mmdet.registry import MODELS
 from support import SCORES, add_data_options, headline, load_clips, print_header, print_row
 
 from mottrack_plugin.apis.replay import Clip, replay
 from mottrack_plugin.config_files import tracker_config
+from mottrack_plugin.pipeline import Pipeline
 
 
 def shuffled(clip: Clip, random: np.random.Generator) -> Clip:
     """The clip with the features mixed up among each frame's detections."""
     frames = {
-        number: (replace(found, embeddings=random.permutation(found.embeddings)), view)
-        for number, (found, view) in clip.frames.items()
+        number: replace(found, features=found[random.permutation(len(found))].features)
+        for number, found in clip.frames.items()
     }
     return replace(clip, frames=frames)
 
@@ -35,10 +35,10 @@ def main() -> None:
     print_header("Delay", *SCORES, "Time against greedy")
     times = []
     for name, (settings, inputs) in rows.items():
-        tracker = MODELS.build(settings)
-        summary = replay(tracker, inputs)
+        pipeline = Pipeline(settings)
+        summary = replay(pipeline, inputs)
         times.append(summary["seconds"])
-        print_row(name, tracker.delay, *headline(summary), times[-1] / times[0])
+        print_row(name, pipeline.tracker.delay, *headline(summary), times[-1] / times[0])
 
 
 if __name__ == "__main__":

@@ -5,13 +5,12 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from mmdet.registry import MODELS
-from mottrack_plugin.association.adaptive_filter import AdaptiveFilter
 from support import add_data_options, chosen_sources, load_clips, print_header, print_row
 
 from mottrack_plugin.apis.replay import Clip, replay
 from mottrack_plugin.config_files import tracker_config
 from mottrack_plugin.evaluation.official import summarize
+from mottrack_plugin.pipeline import Pipeline
 
 WITHOUT: dict[str, dict[str, Any]] = {
     "the learned scorer": {"appearance_weight": 0},
@@ -21,16 +20,12 @@ WITHOUT: dict[str, dict[str, Any]] = {
     "the overlap limit on births": {"birth_iou": 1},
     "retention past 1 s": {"max_lost_seconds": 1},
     "returns by appearance alone": {"return_odds": 100},
+    "adaptive noise": {"adaptation_rate": 0},
 }
 
 
-class FixedNoise(AdaptiveFilter):
-    def adapt(self, *arguments: Any, **options: Any) -> None:
-        """Learns nothing."""
-
-
 def without_weak_boxes(clip: Clip) -> Clip:
-    frames = {number: (found[found.scores >= 0.5], view) for number, (found, view) in clip.frames.items()}
+    frames = {number: found[found.scores >= 0.5] for number, found in clip.frames.items()}
     return replace(clip, frames=frames)
 
 
@@ -44,16 +39,14 @@ def hotas(summary: dict[str, Any]) -> np.ndarray:
 
 
 def print_ablation(settings: dict[str, Any], clips: list[Clip]) -> None:
-    fixed = MODELS.build(settings)
-    fixed.new_filter = lambda: FixedNoise(fixed.frame_rate)
-    rows = {name: (MODELS.build(settings | changes), clips) for name, changes in WITHOUT.items()}
-    rows["adaptive noise"] = (fixed, clips)
-    rows["boxes under 0.5"] = (MODELS.build(settings), [*map(without_weak_boxes, clips)])
-    full = replay(MODELS.build(settings), clips)
+    whole = Pipeline(settings)
+    rows = {name: (whole.with_settings(changes), clips) for name, changes in WITHOUT.items()}
+    rows["boxes under 0.5"] = (whole, [*map(without_weak_boxes, clips)])
+    full = replay(whole, clips)
     print_header("HOTA", "IDSW", "Change in HOTA", "The same with one video left out")
     print_row("With everything", full["combined"]["HOTA"], full["combined"]["IDSW"], "", "")
-    for name, (tracker, inputs) in rows.items():
-        summary = replay(tracker, inputs)
+    for name, (pipeline, inputs) in rows.items():
+        summary = replay(pipeline, inputs)
         change, *others = hotas(summary) - hotas(full)
         scores, spread = summary["combined"], f"{min(others):+.2f} to {max(others):+.2f}"
         print_row(f"Without {name}", scores["HOTA"], scores["IDSW"], f"{change:+.2f}", spread)

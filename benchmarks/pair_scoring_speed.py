@@ -1,14 +1,13 @@
 """Time the compact scorer on all pairs of a crowd, features aside, and how that grows with the crowd."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from mottrack_plugin.association.records import Detections, View
-from support import median_seconds, print_header, print_row
+from support import median_seconds, print_header, print_row, scorer_of
 
-from mottrack_plugin.models import BilinearLSTMTracker
+from mottrack_plugin import Tracker
+from mottrack_plugin.structures import Detections
 
 CROWDS = (100, 200, 400)
 ROUNDS = 40
@@ -17,17 +16,19 @@ ROUNDS = 40
 def scoring_job(count: int) -> Callable[[], object]:
     """Scores ``count`` tracks against as many detections, with no gate to spare any pair."""
     random = np.random.default_rng(0)
-    tracker = BilinearLSTMTracker(device="cpu")
+    blstm = Tracker(tracker="blstm", device="cpu")
+    scorer, tracker = scorer_of(blstm), blstm.pipeline.tracker
     corners = random.uniform(0, (1800, 900), (count, 2))
-    features = random.random((count, tracker.scorer.encoder.out_channels), dtype=np.float32)
-    detections = replace(
-        Detections.of_boxes(np.hstack([corners, np.add(corners, (40, 100))])), embeddings=features
+    features = random.random((count, scorer.model.encoder.out_channels), dtype=np.float32)
+    detections = Detections.of(
+        np.hstack([corners, np.add(corners, (40, 100))]),
+        features={scorer.name: scorer.project(features)},
+        image_size=(1920, 1080),
     )
-    tracker.update(detections, View((1920, 1080), embedder=tracker.scorer.encoder.fingerprint()))
-    tracker.table.advance()
+    tracker.update(detections)
+    tracker.life_cycle.advance(tracker.table, tracker.clock.tick(None, is_detected=True))
     rows, columns = np.indices((count, count)).reshape(2, -1)
-    everyone = np.ones(count, dtype=bool)
-    return partial(tracker.log_odds, tracker.table, tracker.describe(detections), (rows, columns), everyone)
+    return partial(scorer.log_odds, tracker.table, detections, (rows, columns), "joint")
 
 
 def main() -> None:

@@ -3,51 +3,51 @@
 import argparse
 import time
 from collections import defaultdict
-from dataclasses import replace
+from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
-from mmdet.registry import MODELS
-from mottrack_plugin.association.fusion import Fusion
-from mottrack_plugin.association.gaps import GapFiller
-from mottrack_plugin.association.records import Detections, Tracks
-from mottrack_plugin.association.scores import ScoreScaler
 from rival_trackers import add_environment_option, start_rivals, use_environment
 from support import SCORES, add_data_options, chosen_sources, headline, load_clips, print_header, print_row
 from tqdm import tqdm
 
 from mottrack_plugin.apis.replay import Clip, score_tracks
 from mottrack_plugin.config_files import tracker_config
+from mottrack_plugin.formats.images import read_image
 from mottrack_plugin.formats.mot_text import Rows
+from mottrack_plugin.pipeline import Pipeline
+from mottrack_plugin.structures import Detections, Tracks
+from mottrack_plugin.tracking.filtering import DetectionFilter
+from mottrack_plugin.tracking.gaps import GapFiller
 
 FILLED_GAP = 20
 
 
 def race(
-    ours: dict[str, Fusion], clip: Clip, rows: Rows, with_frames: bool, seconds: dict[str, float]
+    ours: dict[str, Pipeline], clip: Clip, rows: Rows, with_frames: bool, seconds: dict[str, float]
 ) -> dict[str, list[Tracks]]:
     """Every tracker takes each frame in turn. Reading the image is not timed; the camera's motion is."""
-    rivals, outputs = start_rivals(clip.sequence.frame_rate, with_frames), defaultdict(list)
-    scale_scores = ScoreScaler()
-    for tracker in ours.values():
-        tracker.reset(clip.sequence.frame_rate)
-    for frame, (number, (described, view)) in enumerate(tqdm(clip.frames.items(), mininterval=10), start=1):
-        image, here = view.read_image() if view.read_image else None, rows.at(number)
-        for name, tracker in ours.items():
+    rate = clip.sequence.frame_rate
+    rivals, outputs = start_rivals(rate, with_frames), defaultdict(list)
+    # Some rivals refuse scores outside 0..1, so all get ours.
+    scale_scores = DetectionFilter(min_score=0)
+    for pipeline in ours.values():
+        pipeline.reset(rate)
+    for frame, (number, described) in enumerate(tqdm(clip.frames.items(), mininterval=10), start=1):
+        image, here = read_image(clip.sequence.images[number]) if with_frames else None, rows.at(number)
+        for name, pipeline in ours.items():
             start = time.perf_counter()
-            warp = None if image is None else tracker.camera_motion(image, described)
-            outputs[name].append(tracker.update(described, replace(view, warp=warp)))
+            outputs[name].append(pipeline.tracker.update(pipeline.follow_camera(described, image)))
             seconds[name] += time.perf_counter() - start
-        # Some rivals refuse scores outside 0..1, so all get ours.
-        scores = scale_scores(here.scores)
+        scaled = scale_scores(Detections.of(here.boxes, here.scores, here.classes - 1))
         for name, update in rivals.items():
-            raw = Detections(here.boxes.copy(), scores.copy(), here.classes - 1, np.zeros((len(here), 0)))
-            start = time.perf_counter()
-            ids, boxes = update(raw, image)
+            own_copy, start = deepcopy(scaled), time.perf_counter()
+            ids, boxes = update(own_copy, image)
             seconds[name] += time.perf_counter() - start
-            outputs[name].append(Tracks(frame, ids, boxes, np.ones(len(ids)), np.zeros_like(ids)))
+            scores, labels, unknown = np.ones(len(ids)), np.zeros_like(ids), np.full(len(ids), -1)
+            outputs[name].append(Tracks(frame, ids, boxes, scores, labels, unknown, time=frame / rate))
     return outputs
 
 
@@ -84,7 +84,7 @@ def main() -> None:
     sources = chosen_sources(args)
     with_frames = all(getattr(each.footage, "images", None) for each in sources)
     names = ["fusion", "motion"] if with_frames else ["motion"]
-    ours = {f"`{name}`": MODELS.build(tracker_config(name)) for name in names}
+    ours = {f"`{name}`": Pipeline(tracker_config(name)) for name in names}
     clips, seconds = load_clips(args, names[0]), defaultdict[str, float](float)
     races = [
         race(ours, clip, rows, with_frames, seconds)

@@ -13,8 +13,11 @@ from mottrack_plugin.apis.replay import Clip, record
 from mottrack_plugin.formats.finding import select_sequences
 from mottrack_plugin.formats.sequence import SPLITS
 from mottrack_plugin.formats.sources import PUBLIC, Source, find_detections
+from mottrack_plugin.perception.scorer_runner import ScorerRunner
+from mottrack_plugin.perception.scorers import OWN
 
 SCORES = ("HOTA", "MOTA", "IDF1", "IDSW")
+Ratio = tuple[str, float, float]  # What is compared, the measured value, and what it is divided by.
 
 
 def add_data_options(parser: argparse.ArgumentParser) -> None:
@@ -31,9 +34,15 @@ def chosen_sources(args: argparse.Namespace) -> list[Source]:
 
 
 def load_clips(args: argparse.Namespace, tracker: str = "blstm") -> list[Clip]:
-    """The detections with the starter encoder's looks, which serve every scorer that shares it."""
+    """The detections as that tracker prepares them, with its scorer's embeddings."""
     recorder = Tracker(tracker=tracker)
     return [record(recorder, source, args.split) for source in chosen_sources(args)]
+
+
+def scorer_of(tracker: Tracker) -> ScorerRunner:
+    """The tracker's pair scorer on crops."""
+    assert tracker.pipeline.scorers is not None
+    return tracker.pipeline.scorers.named(OWN)
 
 
 def median_seconds(jobs: Mapping[str, Callable[[], object]], rounds: int) -> dict[str, float]:
