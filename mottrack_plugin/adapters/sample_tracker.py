@@ -35,9 +35,12 @@ class SampleTracker:
         pipeline, sample = self.pipeline, data_sample
         if sample.frame_id == 0:
             pipeline.reset(sample.get("frame_rate") or _frame_rate_near(sample.get("img_path")))
+        # The model has embedded the boxes already, so embeddings alone are no reason to read the frame.
+        needs_image = pipeline.scorers is not None or pipeline.keeps_image
+        needs_image |= any(each.needs_image for each in pipeline.tracker.parts)
         # The image that mmdet's models may pass along is resized and normalised, so we read the source.
-        wants_image = pipeline.needs_frames or pipeline.uses_frames or "ori_shape" not in sample
-        image = _source_image(sample, pipeline.needs_frames) if wants_image else None
+        wants_image = needs_image or pipeline.uses_frames or "ori_shape" not in sample
+        image = _source_image(sample, needs_image) if wants_image else None
         detections = from_instances(sample.pred_instances)
         detections.image_size = (sample.ori_shape if image is None else image.shape)[1::-1]
         detections.birth_boxes = sample.get("birth_boxes")

@@ -1,0 +1,12 @@
+# searched: HOTA 68.21 before, 78.08 tuned
+# held out (scene-1): HOTA 70.48 before, 70.79 tuned
+tracker = dict(
+    assignment="mht",
+    birth_score=0.584,
+    max_lost_seconds=4.377,
+    mht=dict(depth=3),
+    overlap_weight=4.237,
+    strong_score=0.622,
+    threshold=0.459,
+    type="BilinearLSTMTracker",
+)
