@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 from mmengine.config import Config
-from mmengine.hub import get_config
 
 from .errors import InputError, nearest_name
 
@@ -35,7 +34,11 @@ def load_config(name_or_path: str | Path) -> Config:
             )
         path = shipped[name]
     try:
-        return get_config(str(name_or_path)) if is_mmdets else Config.fromfile(path)
+        if is_mmdets:
+            from mmengine.hub import get_config  # It imports torch.
+
+            return get_config(str(name_or_path))
+        return Config.fromfile(path)
     except Exception as error:  # A config is a program, and can fail in any way.
         raise InputError(f"{path}: not a usable config ({type(error).__name__}: {error})") from error
 
