@@ -167,11 +167,11 @@ class EpisodeDataset:
         boxes = jitter_boxes(
             video.boxes[rows], DETECTOR_ERRORS[variant] * random.uniform(*self.jitter_range), random
         )
-        looks = self._looks(video, rows, boxes, variant, flip)
+        appearance = self._appearance(video, rows, boxes, variant, flip)
         if flip:
             boxes[:, [0, 2]] = video.image_size[0] - boxes[:, [2, 0]]
         slots = np.where(is_needed, is_needed.cumsum().reshape(window.shape) - 1, -1)
-        batch = BoxBatch(boxes, video.boxes[rows], video.people[rows], looks)
+        batch = BoxBatch(boxes, video.boxes[rows], video.people[rows], appearance)
         return Episode(
             batch,
             slots,
@@ -197,13 +197,15 @@ class EpisodeDataset:
             boxes = video.variants[variant, rows]
             if self.crop_size is not None:
                 boxes = jitter_boxes(video.boxes[rows], DETECTOR_ERRORS[variant], random)
-            looks = self._looks(video, rows, boxes, variant, flip=is_identity_stage and random.random() < 0.5)
+            appearance = self._appearance(
+                video, rows, boxes, variant, flip=is_identity_stage and random.random() < 0.5
+            )
             groups.append(
-                BoxBatch(boxes, video.boxes[rows], video.people[rows] * len(self.videos) + index, looks)
+                BoxBatch(boxes, video.boxes[rows], video.people[rows] * len(self.videos) + index, appearance)
             )
         return BoxBatch(*map(np.concatenate, zip(*map(astuple, groups), strict=True)))
 
-    def _looks(
+    def _appearance(
         self, video: LabelledVideo, rows: np.ndarray, boxes: np.ndarray, variant: Any, flip: bool
     ) -> np.ndarray:
         if self.crop_size is not None:

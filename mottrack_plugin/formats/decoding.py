@@ -33,7 +33,7 @@ def decode_frames(path: Path, survey: Survey, wanted: range) -> Iterator[Frame]:
                 uncounted_damage = uncounted_damage or timeline.number
             if timeline.number in wanted:
                 image = pictures.image(decoded)
-                yield Frame(timeline.number, timeline.time, image, missed, pictures.pixel_aspect)
+                yield Frame(timeline.number, timeline.time, image, pictures.pixel_aspect)
             elif timeline.number >= wanted.stop:
                 break
         else:

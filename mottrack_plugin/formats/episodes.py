@@ -10,15 +10,15 @@ import numpy as np
 
 @dataclass(frozen=True)
 class BoxBatch:
-    """K jittered ``boxes``, their ``true_boxes`` and ``identities``, and what they look like.
+    """K jittered ``boxes``, their ``true_boxes`` and ``identities``, and their ``appearance``.
 
-    ``looks`` is (K, height, width, 3) crops while the encoder learns, and (K, channels) once it is frozen.
+    That is (K, height, width, 3) crops while the encoder learns, and (K, channels) once it is frozen.
     """
 
     boxes: np.ndarray
     true_boxes: np.ndarray
     identities: np.ndarray
-    looks: np.ndarray
+    appearance: np.ndarray
 
 
 @dataclass(frozen=True)

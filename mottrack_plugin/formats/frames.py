@@ -16,14 +16,12 @@ class Frame:
         number: Counts from 1, missing frames included.
         time: Seconds since frame 1. It always rises.
         image: BGR and upright, or ``None`` if not read.
-        missed: How many frames are missing just before this one.
         pixel_aspect: A pixel's width over its height, on screen.
     """
 
     number: int
     time: float
     image: np.ndarray | None = None
-    missed: int = 0
     pixel_aspect: float = 1.0
 
 

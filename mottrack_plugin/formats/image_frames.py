@@ -29,15 +29,17 @@ def image_frames(
     numbers = sorted([*images, *(() if needs_images else imageless)])
     # Where only every tenth frame was saved, say, the frame rate is that of the images.
     stride = median_low([after - before for before, after in pairwise(numbers)] or [1])
-    missed = {after: max(round((after - before) / stride) - 1, 0) for before, after in pairwise(numbers)}
-    gaps = [range(before + 1, after) for before, after in pairwise(numbers) if missed[after]]
+    gaps = [
+        range(before + 1, after)
+        for before, after in pairwise(numbers)
+        if round((after - before) / stride) > 1
+    ]
     _warn_of_missing(sequence, _merged(gaps, imageless), bool(imageless), needs_images)
     return len(numbers), (
         Frame(
             number,
             (number - 1) / (stride * frame_rate),
             read_image(images[number]) if with_images and number in images else None,
-            missed.get(number, 0),
         )
         for number in numbers
     )

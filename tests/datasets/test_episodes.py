@@ -53,7 +53,10 @@ def test_real_and_random_episodes_take_turns(scenes, tmp_path):
             pairwise_iou(boxes, batch.true_boxes).diagonal().min() > 0.45 for boxes in (batch.boxes, mirrored)
         ]
         flips.append(fits[1])
-        assert any(fits) and pairwise_iou(batch.looks.astype(float), batch.true_boxes).diagonal().min() > 0.45
+        assert (
+            any(fits)
+            and pairwise_iou(batch.appearance.astype(float), batch.true_boxes).diagonal().min() > 0.45
+        )
         assert all(len(set(batch.identities[slots[slots >= 0]])) == 1 for slots in episode.slots.T)
     assert 5 < sum(flips) < 25
 
@@ -100,22 +103,28 @@ def test_carried_state_equals_one_long_episode_but_carries_no_gradient(
 
     def play(player, dataset, position):
         episode = dataset.real_episode(0, position)
-        looks = torch.sin(scorer.tensor(episode.batch.true_boxes) @ projection).detach().requires_grad_()
-        return looks, list(player.play(episode, looks, "joint"))
+        embeddings = torch.sin(scorer.tensor(episode.batch.true_boxes) @ projection).detach().requires_grad_()
+        return embeddings, list(player.play(episode, embeddings, "joint"))
 
     options = dict(jitter_range=(0, 0), scored_frames=scored_frames, max_lost_seconds=0.3)
     _, whole = play(EpisodePlayer(scorer), dataset_of(scenes, tmp_path, window=30, **options), 0)
     player, dataset = EpisodePlayer(scorer), dataset_of(scenes, tmp_path, window=10, stride=stride, **options)
-    *_, (earlier_looks, _), (looks, last) = (play(player, dataset, at) for at in range(20 // stride + 1))
+    *_, (earlier_embeddings, _), (embeddings, last) = (
+        play(player, dataset, at) for at in range(20 // stride + 1)
+    )
 
     torch.testing.assert_close(*(torch.cat([each.log_odds for each in run]) for run in (last, whole)))
-    gradients = torch.autograd.grad(last[-1].log_odds.sum(), [earlier_looks, looks], allow_unused=True)
+    gradients = torch.autograd.grad(
+        last[-1].log_odds.sum(), [earlier_embeddings, embeddings], allow_unused=True
+    )
     assert gradients[0] is None and gradients[1][:4].abs().sum() > 0
 
 
 def test_new_track_simulation_hides_only_the_true_track_from_the_pool(scenes, tmp_path):
     scorer = MODELS.build(load_config("blstm_mtp_r18_mot17").model.scorer)
     episode = dataset_of(scenes, tmp_path).real_episode(0, 0)
-    looks = torch.eye(64)[episode.batch.identities]
-    (plain,), (hidden,) = (EpisodePlayer(scorer).play(episode, looks, "appearance", prob) for prob in (0, 1))
+    embeddings = torch.eye(64)[episode.batch.identities]
+    (plain,), (hidden,) = (
+        EpisodePlayer(scorer).play(episode, embeddings, "appearance", prob) for prob in (0, 1)
+    )
     assert ((plain.log_odds == hidden.log_odds).numpy() == plain.is_same).all()

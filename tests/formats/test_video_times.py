@@ -84,7 +84,7 @@ def test_frames_after_damage_keep_their_numbers(suffix, codec, first, last, tmp_
         wipe(write_clip(tmp_path / f"a.{suffix}", 90, codec=codec), first, last)
     )
     assert numbers == [number_in(frame.image) for frame in frames] == span(1, first - 1) + span(last + 1, 90)
-    assert (video.length, frames[first - 1].missed) == (90, 10)
+    assert (video.length, frames[first - 1].number - frames[first - 2].number - 1) == (90, 10)
     np.testing.assert_allclose(times, (np.array(numbers) - 1) / 30)
     (message,) = caplog.messages
     assert message.endswith(f"frames {first} to {last}")

@@ -64,7 +64,7 @@ class BilinearLSTMTrack(BaseModel):
     def _loss(self, item: Episode | BoxBatch) -> Tensor:
         scorer = self.scorer
         batch = item.batch if isinstance(item, Episode) else item
-        features = scorer.tensor(batch.looks)
+        features = scorer.tensor(batch.appearance)
         features = features if features.ndim == 2 else scorer.encoder(features)
         if isinstance(item, Episode):
             return self._episode_loss(item, scorer.embed(features))
