@@ -15,16 +15,17 @@ class InputError(ValueError):
 
 def require_range(name: str, value: Number, low: float, high: float = math.inf) -> Number:
     """Return ``value``, or refuse it if it is outside ``low..high``, ends included."""
-    is_number = isinstance(value, Real)
+    is_number = isinstance(value, Real) and not isinstance(value, bool)
     if not is_number or not (math.isfinite(value) and low <= value <= high):
         allowed = f"at least {low}" if high == math.inf else f"between {low} and {high}"
+        allowed = "finite" if (low, high) == (-math.inf, math.inf) else allowed
         kind = "" if is_number else "a number, "
         raise InputError(f"{name} is {value!r}; it must be {kind}{allowed}")
     return value
 
 
 def require_choice(name: str, value: str, choices: Collection[str]) -> str:
-    if value not in choices:
+    if not isinstance(value, str) or value not in choices:
         raise InputError(f"{name} is {value!r}; it must be one of {', '.join(choices)}")
     return value
 

@@ -2,12 +2,14 @@
 
 from collections.abc import Hashable, Iterator, Mapping
 from copy import deepcopy
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from ..errors import InputError
 from ..structures import EndedTracks, Tracks
+from ..structures.boxes import MAX_PAIRS
 from .tracker import Tracker
 
 
@@ -39,7 +41,7 @@ class Streams:
         # One stream's bad input must not leave the others a frame ahead of what the caller received.
         for name, frame in frames.items():
             try:
-                self._trackers.get(name, self._fresh).check(frame, detections.get(name), times.get(name))
+                _check(self._trackers.get(name, self._fresh), frame, detections.get(name), times.get(name))
             except InputError as error:
                 raise InputError(f"stream {name!r}: {error}") from error
         return {
@@ -70,3 +72,10 @@ class Streams:
 
     def __len__(self) -> int:
         return len(self._trackers)
+
+
+def _check(tracker: Tracker, frame: np.ndarray | None, detections: Any, time: float | None) -> None:
+    size, given = tracker.check(frame, detections, time)
+    if given is not None and len(given[0]) ** 2 > MAX_PAIRS:
+        # Only the filter knows which boxes count, so a copy of it tries them.
+        deepcopy(tracker.pipeline.filter)(replace(given[0], image_size=size))

@@ -1,6 +1,6 @@
 """``Tracker``: frames or detections in, tracks out."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..errors import InputError
+from ..errors import InputError, require_range
 from ..structures import Detections, EndedTracks, Tracks
 from ..structures.interchange import to_detections, to_table
+from ..tracking.part import require_numbers
 from .setup import choose_setup
 
 
@@ -58,10 +59,8 @@ class Tracker:
         self.pipeline = setup.build_pipeline(device, precision)
         self.detector = setup.detector_weights(device, precision)
         self.frame_rate = frame_rate
-        self.image_size = image_size
-        self._given_names = dict(
-            class_names if isinstance(class_names, Mapping) else enumerate(class_names or ())
-        )
+        self.image_size = None if image_size is None else _checked_size(image_size)
+        self._given_names = {} if class_names is None else _by_label(class_names)
         self.reset()
         if self.pipeline.needs_embeddings or setup.detector is not None or setup.checkpoint:
             self.detector.get()  # A bad checkpoint should fail here, not at the first frame.
@@ -196,3 +195,19 @@ class Tracker:
         if self.image_size is not None and size != tuple(self.image_size):
             raise InputError(f"frame is {size} (width, height), but image_size is {self.image_size}")
         return size
+
+
+def _checked_size(image_size: Any) -> tuple[int, int]:
+    width, height = require_numbers("image_size", image_size, 2, "(width, height)")
+    return require_range("image_size", width, 1), require_range("image_size", height, 1)
+
+
+def _by_label(class_names: Any) -> dict[int, str]:
+    if isinstance(class_names, str | set) or not isinstance(class_names, Iterable):
+        raise InputError(f"class_names is {class_names!r}; it must be a list of names, or a dict by label")
+    pairs = class_names.items() if isinstance(class_names, Mapping) else enumerate(class_names)
+    try:
+        # JSON turns the labels into text.
+        return {int(label): str(name) for label, name in pairs}
+    except (TypeError, ValueError) as error:
+        raise InputError(f"class_names must have labels as keys and names as values ({error})") from error

@@ -2,6 +2,7 @@
 
 import argparse
 from ast import literal_eval
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -64,7 +65,8 @@ def _setting(text: str) -> tuple[str, Any]:
     key, equals, value = (part.strip() for part in text.partition("="))
     if not key or not equals:
         raise argparse.ArgumentTypeError(f"{text!r} is not KEY=VALUE")
-    try:
-        return key, literal_eval(value.title() if value.lower() in ("true", "false", "none") else value)
-    except (ValueError, SyntaxError):
-        return key, value
+    # ``float`` reads what Python's syntax does not, such as inf.
+    for parse in (literal_eval, float):
+        with suppress(ValueError, SyntaxError):
+            return key, parse(value.title() if value.lower() in ("true", "false", "none") else value)
+    return key, value

@@ -16,17 +16,18 @@ Loaded = TypeVar("Loaded", bound=_Fingerprinted)
 
 
 class LazyWeights(SharedWeights, Generic[Loaded]):
-    """Calls ``load(*arguments)`` when first asked, and again after it was unpickled."""
+    """Calls ``load(*files, **options)`` when first asked, and again after it was unpickled."""
 
-    def __init__(self, load: Callable[..., Loaded], *arguments: Any) -> None:
+    def __init__(self, load: Callable[..., Loaded], *files: Any, **options: Any) -> None:
         self._load = load
-        self._arguments = [_absolute(each) for each in arguments]
+        self._files = [_absolute(each) for each in files]
+        self._options = options
         self._loaded: Loaded | None = None
         self._fingerprint: str | None = None
 
     def get(self) -> Loaded:
         if self._loaded is None:
-            loaded = self._load(*self._arguments)
+            loaded = self._load(*self._files, **self._options)
             if self._fingerprint not in (None, loaded.fingerprint):
                 raise InputError(
                     "the checkpoint has changed since this tracker was pickled, so its tracks cannot go on"

@@ -14,6 +14,16 @@ from .presets import ASSIGNMENTS, PRESETS, Settings
 # In the order of building: a part gets an earlier one by having an argument of its name.
 SLOTS = ("filter", "camera", "scorers", "motion", "candidates", "cues", "assigner", "rules", "reporter")
 _LISTS = ("cues", "rules")
+_BASES = {
+    "motion": tracking.MotionModel,
+    "candidates": tracking.Gate,
+    "cues": tracking.Cue,
+    "assigner": tracking.Assigner,
+    "rules": tracking.Rule,
+    "reporter": tracking.reporting.BoxReporter,
+}
+# A misspelt argument of ``Tracker`` arrives here as a setting.
+_TRACKER_ARGUMENTS = ("model", "tracker", "device", "frame_rate", "image_size", "precision", "class_names")
 _OTHER_KEYS = ("type", "assignment", "mht", *(f"extra_{slot}" for slot in _LISTS))
 
 
@@ -27,11 +37,13 @@ def build_parts(config: Settings, defaults: Mapping[str, Any], ready: Mapping[st
     plans = _plans(preset | config)
     settings = {key: value for key, value in config.items() if key not in (*SLOTS, *_OTHER_KEYS)}
     known = {name for each in plans.values() for kind, _ in each if kind for name in _arguments(kind)}
-    _require_known(settings, known - set(SLOTS), config["type"], (*SLOTS, *_OTHER_KEYS))
+    _require_known(settings, known - set(SLOTS), config["type"], (*SLOTS, *_OTHER_KEYS, *_TRACKER_ARGUMENTS))
     parts = dict(ready)
     for slot in (each for each in SLOTS if each not in ready):
         fallback = {key: value for key, value in preset.items() if key not in SLOTS} | dict(defaults) | parts
         built = [own if kind is None else _build(kind, own, settings, fallback) for kind, own in plans[slot]]
+        for part in built:
+            _require_fitting(slot, part)
         parts[slot] = built if slot in _LISTS else built[0]
     return parts
 
@@ -39,6 +51,8 @@ def build_parts(config: Settings, defaults: Mapping[str, Any], ready: Mapping[st
 def with_changes(config: Settings, changes: Mapping[str, Any]) -> Settings:
     """A copy with these settings. A dotted name, such as ``mht.depth``, reaches into a dict."""
     changed = dict(config)
+    if "assigner" in changes:
+        changed.pop("assignment", None)  # The short form of the same choice.
     for key, value in changes.items():
         outer, dot, inner = key.partition(".")
         if dot and not isinstance(changed.get(outer, {}), Mapping):
@@ -63,12 +77,16 @@ def _plans(config: Settings) -> dict[str, list[tuple[Callable[..., Any] | None, 
     chosen = {slot: config[slot] for slot in SLOTS}
     if "assignment" in config:
         chosen["assigner"] = ASSIGNMENTS[require_choice("assignment", config["assignment"], ASSIGNMENTS)]
-    mht = dict(config.get("mht") or {})
+    mht = config.get("mht") or {}
+    if not isinstance(mht, Mapping):
+        raise InputError(f"mht is {mht!r}; it must be a dict of settings, such as dict(depth=3)")
     _require_known(mht, _arguments(_find(ASSIGNMENTS["mht"])), "mht")
     if chosen["assigner"] == ASSIGNMENTS["mht"]:
         chosen["assigner"] = {"type": chosen["assigner"], **mht}
     for slot in SLOTS:
         chosen[slot] = _as_list(chosen[slot]) + _as_list(config.get(f"extra_{slot}", []))
+        if slot not in _LISTS and len(chosen[slot]) != 1:
+            raise InputError(f"{slot} is {chosen[slot]!r}; it must be one part")
     return {slot: [_plan(each) for each in specs] for slot, specs in chosen.items()}
 
 
@@ -87,8 +105,9 @@ def _plan(spec: Any) -> tuple[Callable[..., Any] | None, Any]:
 
 
 def _find(kind: str | Callable[..., Any]) -> Callable[..., Any]:
-    if not isinstance(kind, str):
+    if callable(kind):
         return kind
+    kind = str(kind)
     # TASK_UTILS.get would first import torch and all of mmdet's models.
     found = TASK_UTILS.module_dict.get(kind) or TASK_UTILS.get(kind)
     if found is None:
@@ -111,7 +130,23 @@ def _build(kind: Callable[..., Any], own: Settings, settings: Settings, fallback
         raise InputError(f"bad settings for {kind.__name__} ({error})") from error
 
 
+def _require_fitting(slot: str, part: object) -> None:
+    name, base = type(part).__name__, _BASES.get(slot, object)
+    if not isinstance(part, base):
+        raise InputError(f"{slot} takes a {base.__name__}, and {name} is none")
+    # A part that reads an earlier one says by its annotation which kind it needs.
+    for each in fields(part) if isinstance(part, tracking.Part) else ():
+        given, needed = getattr(part, each.name, None), each.type
+        if each.name in _BASES and isinstance(needed, type) and not isinstance(given, needed):
+            raise InputError(
+                f"{name} needs a {needed.__name__} as {each.name}, and {type(given).__name__} is none; "
+                f"replace it in {slot} too"
+            )
+
+
 def _require_known(given: Collection[str], known: set[str], owner: str, others: Collection[str] = ()) -> None:
     for name in given:
         if name not in known:
-            raise InputError(f"{owner} has no setting {name!r}{nearest_name(name, {*known, *others})}")
+            raise InputError(
+                f"{owner} has no setting {name!r}{nearest_name(name, {*known, *others} - {name})}"
+            )

@@ -26,7 +26,7 @@ def to_detections(given: Any) -> tuple[Detections, dict[int, str]]:
     """A copy of the caller's detections as ours, and the class names that came with them."""
     if isinstance(given, np.ndarray):
         return _from_table(given), {}
-    if isinstance(given, list) and len(given) == 1 and _fields_of(_unwrapped(given[0])):
+    if isinstance(given, list | tuple) and len(given) == 1 and _fields_of(_unwrapped(given[0])):
         given = given[0]  # Detectors answer a single image with a batch of one.
     holder = _unwrapped(given)
     fields = _fields_of(holder)
@@ -40,7 +40,7 @@ def to_detections(given: Any) -> tuple[Detections, dict[int, str]]:
         None if labels is None else _to_labels(_to_column(labels, len(boxes), fields[2])),
         source=given if fields[1] == "confidence" else None,
     )
-    return found, _class_names(given, found.labels)
+    return found, {} if labels is None else _class_names(given, found.labels)
 
 
 def to_table(rows: Any, widths: tuple[int, ...], layout: str) -> np.ndarray:
@@ -62,13 +62,15 @@ def to_supervision(tracks: "Tracks") -> Any:
     source, index = tracks.source, tracks.detection_index
     data = {name: _rows_at(values, index) for name, values in getattr(source, "data", {}).items()}
     masks = getattr(source, "mask", None)
+    if tracks.class_names or "class_name" not in data:
+        data["class_name"] = np.array(tracks.names, dtype=str)
     return supervision.Detections(
         xyxy=tracks.boxes.copy(),
         mask=None if masks is None else _rows_at(masks, index, blank=False),
         confidence=tracks.scores.copy(),
         class_id=tracks.labels.copy(),
         tracker_id=tracks.ids.copy(),
-        data=data | {"class_name": np.array(tracks.names, dtype=str)},
+        data=data,
         metadata=dict(getattr(source, "metadata", {})),
     )
 
@@ -121,7 +123,7 @@ def _from_table(rows: Any) -> Detections:
 
 def _to_array(values: Any, layout: str) -> np.ndarray:
     values = getattr(values, "tensor", values)  # mmdet's box types
-    if hasattr(values, "detach"):
+    if hasattr(values, "detach") and hasattr(values, "double"):
         # NumPy has no bfloat16, and Apple's GPUs have no float64.
         values = values.detach().cpu().double().numpy()
     try:

@@ -37,7 +37,8 @@ class Clock:
     """Frames without a time of their own are ``1 / frame_rate`` apart, and the first is at 0."""
 
     def __init__(self, frame_rate: float) -> None:
-        self.interval = 1 / require_range("frame_rate", frame_rate, MIN_FRAME_RATE)
+        frame_rate = float(require_range("frame_rate", frame_rate, MIN_FRAME_RATE))
+        self.interval = 1 / frame_rate
         self.latest = TimeStep(0, -math.inf, self.interval, frame_rate)
         self._detected_at: float | None = None
         self._intervals: deque[float] = deque(maxlen=_REMEMBERED_INTERVALS)
@@ -45,9 +46,9 @@ class Clock:
     def check(self, time: float | None) -> None:
         if time is None:
             return
-        if not isinstance(time, Real) or not math.isfinite(time):
+        if not isinstance(time, Real) or isinstance(time, bool) or not math.isfinite(time):
             raise InputError(f"time is {time!r}; it must be a number of seconds")
-        if time <= self.latest.time:
+        if float(time) <= self.latest.time:
             raise InputError(
                 f"time is {time}, but the last frame's was {self.latest.time}. Times must rise; "
                 "for a new video, call reset()"

@@ -8,7 +8,7 @@ from mmdet.registry import TASK_UTILS
 from ..errors import InputError
 from ..structures import Detections
 from ..structures.boxes import is_usable, require_few_overlaps
-from .part import Part, option
+from .part import Part, option, require_numbers
 
 
 @TASK_UTILS.register_module()
@@ -37,9 +37,10 @@ class DetectionFilter(Part):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        ends = self.score_range
-        if ends is not None and not (np.shape(ends) == (2,) and -np.inf < ends[0] < ends[1] < np.inf):
-            raise InputError(f"score_range is {ends}; it must be (lowest, highest)")
+        if self.score_range is not None:
+            low, high = require_numbers("score_range", self.score_range, 2, "(lowest, highest)")
+            if not -np.inf < low < high < np.inf:
+                raise InputError(f"score_range is {self.score_range}; it must be (lowest, highest)")
         self.dropped = 0
         self._recent = np.zeros(0)
         self._are_probabilities = True

@@ -18,6 +18,9 @@ class GapFiller:
         self._last_frames = np.zeros(0, dtype=np.int64)
         self._last_times = np.zeros(0)
 
+    def __len__(self) -> int:
+        return len(self._frames)
+
     def push(self, tracks: Tracks) -> Tracks:
         """Take the next frame and return the one from ``max_gap`` frames ago."""
         if self.max_gap == 0:

@@ -1,7 +1,8 @@
 """What all of a tracker's parts share: options with stated ranges, and a memory for each track."""
 
 import math
-from dataclasses import MISSING, dataclass, field, fields
+from dataclasses import MISSING, Field, dataclass, field, fields
+from numbers import Real
 from typing import Any, Self
 
 import numpy as np
@@ -41,10 +42,8 @@ class Part:
 
     def __post_init__(self) -> None:
         for each in fields(self):
-            if "range" in each.metadata:
-                _check_option(each.name, getattr(self, each.name), each.default, *each.metadata["range"])
-            elif each.type is bool and getattr(self, each.name) not in (True, False):
-                raise InputError(f"{each.name} is {getattr(self, each.name)!r}; it must be True or False")
+            if each.init:
+                setattr(self, each.name, _checked(each, getattr(self, each.name)))
 
     @property
     def is_active(self) -> bool:
@@ -69,13 +68,28 @@ class SharedWeights:
         return self
 
 
-def _check_option(name: str, value: Any, default: Any, low: float, high: float) -> None:
-    if value is None and default is None:
-        return
-    if not isinstance(default, tuple):
-        require_range(name, value, low, high)
-    elif np.shape(value) != (len(default),):
-        raise InputError(f"{name} is {value!r}; it must be {len(default)} numbers, such as {default}")
-    else:
-        for each in value:
-            require_range(name, each, low, high)
+def require_numbers(name: str, value: Any, count: int, meaning: str) -> tuple[Any, ...]:
+    """``value`` as a tuple, or a refusal if it is not ``count`` numbers."""
+    numbers = tuple(value) if isinstance(value, list | tuple) or np.ndim(value) == 1 else ()
+    if len(numbers) != count or not all(isinstance(each, Real) for each in numbers):
+        raise InputError(f"{name} is {value!r}; it must be {count} numbers, {meaning}")
+    return numbers
+
+
+def _checked(argument: Field[Any], value: Any) -> Any:
+    """The value, if it suits the argument's type and range. A count that is given as 3.0 becomes 3."""
+    name, kind, default = argument.name, argument.type, argument.default
+    if value is None and (default is None or kind == float | None):
+        return None
+    if kind is bool and not (np.isscalar(value) and value in (True, False)):
+        raise InputError(f"{name} is {value!r}; it must be True or False")
+    if "range" in argument.metadata:
+        is_tuple = isinstance(default, tuple)
+        for each in require_numbers(name, value, len(default), f"such as {default}") if is_tuple else [value]:
+            require_range(name, each, *argument.metadata["range"])
+    # Without a range, infinity is allowed: it switches a limit off.
+    elif kind in (int, float, float | None) and (not isinstance(value, Real) or math.isnan(value)):
+        raise InputError(f"{name} is {value!r}; it must be a number")
+    if kind is int and not float(value).is_integer():
+        raise InputError(f"{name} is {value!r}; it must be a whole number")
+    return int(value) if kind is int else value

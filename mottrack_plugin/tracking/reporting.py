@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 from mmdet.registry import TASK_UTILS
 
-from ..errors import InputError
 from ..structures import Detections, EndedTracks, Tracks
 from ..structures.boxes import box_sizes, is_usable
 from ..structures.tracks import NONE_ENDED
@@ -36,11 +35,6 @@ class BoxReporter(Part):
     max_aspect: float | None = option(None)
     clip_boxes: bool = False
     fill_gaps: int = option(0, high=MAX_FILL_GAP)
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if self.fill_gaps % 1:
-            raise InputError(f"fill_gaps is {self.fill_gaps}; it must be a whole number of frames")
 
     def boxes(self, table: TrackTable) -> np.ndarray:
         """A new array (M, 4) of what to show for each track if it was seen in this frame."""

@@ -2,11 +2,14 @@
 
 from collections import deque
 from collections.abc import Sequence
+from copy import deepcopy
 from dataclasses import replace
 
 import numpy as np
 
+from ..errors import InputError
 from ..structures import Detections, EndedTracks, Tracks
+from ..structures.boxes import MAX_PAIRS
 from ..structures.tracks import NONE_ENDED
 from .assigners import Assigner
 from .clock import Clock, TimeStep
@@ -50,18 +53,23 @@ class ModularTracker:
         self._reported = Tracks(0)
         self._filler = GapFiller(reporter.fill_gaps)
         self._next_id, self._next_key = 1, 0
+        self._never_reported: set[int] = set()
 
     def update(self, detections: Detections, is_detected: bool = True) -> Tracks:
         """Take the next frame, and return the tracks of ``delay`` frames ago.
 
         If no detector ran on the frame, ``detections`` bring only its time and the camera's motion.
         """
-        step = self.clock.tick(detections.time, is_detected)
-        self.assigner.look_ahead(self.life_cycle, step, detections, is_detected)
-        self._undecided.append((step, detections, is_detected))
-        if len(self._undecided) > self.assigner.delay:
-            return self._decide_oldest()
-        return Tracks(step.frame - self.delay)
+        rows = max(len(self.table), len(detections)) * self.assigner.rows_for_a_track
+        if rows * len(detections) <= MAX_PAIRS:
+            return self._take(detections, is_detected)
+        # A frame this full may be refused half-way, for too many pairs. It must then leave no trace.
+        before = deepcopy(vars(self))
+        try:
+            return self._take(detections, is_detected)
+        except InputError:
+            vars(self).update(before)
+            raise
 
     def flush(self) -> list[Tracks]:
         """The frames still held back, at the end of a video."""
@@ -70,6 +78,8 @@ class ModularTracker:
 
     def finish(self) -> EndedTracks:
         """End the tracks that are still alive, after ``flush``."""
+        if self._undecided or len(self._filler):
+            raise InputError("this tracker still holds frames back; call flush() before finish()")
         return self._end(np.ones(len(self.table), dtype=bool))
 
     @property
@@ -81,9 +91,19 @@ class ModularTracker:
         best = self.assigner.best_guess(self.table)
         return self.reporter.report(best, step, detections, self.reporter.boxes(best), best.misses == 0)
 
+    def _take(self, detections: Detections, is_detected: bool) -> Tracks:
+        step = self.clock.tick(detections.time, is_detected)
+        self.assigner.look_ahead(self.life_cycle, step, detections, is_detected)
+        self._undecided.append((step, detections, is_detected))
+        if len(self._undecided) > self.assigner.delay:
+            return self._decide_oldest()
+        return Tracks(step.frame - self.delay)
+
     def _decide_oldest(self) -> Tracks:
         step, detections, is_detected = self._undecided.popleft()
         self._reported = (self._track if is_detected else self._foresee)(step, detections)
+        if self._never_reported:
+            self._never_reported.difference_update(self._reported.ids.tolist())
         return self._filler.push(self._reported)
 
     def _track(self, step: TimeStep, detections: Detections) -> Tracks:
@@ -125,6 +145,7 @@ class ModularTracker:
         self._next_key += len(detections)
         rows = self.life_cycle.newly_confirmed(self.table)
         self.table.ids[rows] = self._next_id + np.arange(len(rows))
+        self._never_reported.update(range(self._next_id, self._next_id + len(rows)))
         self._next_id += len(rows)
         self.assigner.retain(self.table)
 
@@ -132,7 +153,9 @@ class ModularTracker:
         if not ends.any():
             return NONE_ENDED
         table, self.table = self.table, self.table[~ends]
-        rows = np.flatnonzero(ends & (table.ids > 0))
+        # A track whose boxes were all too small or too wide to report would spoil the caller's count.
+        rows = np.flatnonzero(ends & ~np.isin(table.ids, [0, *self._never_reported]))
+        self._never_reported.difference_update(table.ids[ends].tolist())
         rows = rows[np.argsort(table.ids[rows])]
         times = (table.first_times[rows], table.last_times[rows])
         return EndedTracks(table.ids[rows], table.labels[rows], table.last_boxes[rows], *times)

@@ -22,6 +22,11 @@ class Assigner(Part):
     def delay(self) -> int:
         return 0
 
+    @property
+    def rows_for_a_track(self) -> int:
+        """At most how many rows stand for one track in the tables that it scores."""
+        return 1
+
     def choose(
         self, table: TrackTable, detections: Detections, pairs: Pairs, gains: np.ndarray
     ) -> np.ndarray:

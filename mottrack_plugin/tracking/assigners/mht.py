@@ -57,6 +57,10 @@ class MHTAssigner(Assigner):
     def delay(self) -> int:
         return self.depth
 
+    @property
+    def rows_for_a_track(self) -> int:
+        return self.max_branches
+
     def look_ahead(
         self, life_cycle: LifeCycle, step: TimeStep, detections: Detections, is_detected: bool
     ) -> None:
