@@ -15,6 +15,7 @@ from mottrack_plugin.apis.running import prepare_config, run_training
 from mottrack_plugin.cli import main
 from mottrack_plugin.formats.images import list_images, read_image
 from mottrack_plugin.formats.sequence import read_sequence
+from mottrack_plugin.pipeline import Pipeline
 from mottrack_plugin.structures import Detections
 
 REPOSITORY = Path(__file__).parents[1]
@@ -55,6 +56,46 @@ def detections(*boxes, scores=0.9, labels=0, appearance=0, **others):
         features={"embedding": np.eye(8)[np.broadcast_to(appearance, count).astype(int)]},
         **others,
     )
+
+
+class BareTracker(Pipeline):
+    """A tracker of one type that takes ``Detections``, and so needs no detector for their embeddings."""
+
+    def __init__(self, kind, **settings):
+        super().__init__({"type": kind, **settings})
+
+    def update(self, found, image=None):
+        return self.tracker.update(self.prepare(found, image))
+
+    def flush(self):
+        return self.tracker.flush()
+
+
+def ids_over(tracker, frames):
+    return [tracker.update(each).ids.tolist() for each in frames]
+
+
+def texture(seed, size=(900, 400)):
+    noise = np.random.default_rng(seed).integers(0, 255, (size[1] // 8, size[0] // 8, 3), dtype=np.uint8)
+    return cv2.resize(noise, size, interpolation=cv2.INTER_CUBIC)
+
+
+def walking(frame):
+    """The rows of two walkers who approach each other."""
+    return [[*person(3 * frame), 0.9], [*person(500 - 3 * frame), 0.8]]
+
+
+def painted(frame):
+    """An image of those walkers, and their rows."""
+    image, rows = np.full((240, 640, 3), 110, np.uint8), walking(frame)
+    for (left, *_), shirt in zip(rows, [(40, 40, 200), (235, 235, 235)], strict=True):
+        image[115:160, left + 4 : left + 36], image[160:198, left + 9 : left + 31] = shirt, 30
+    return image, rows
+
+
+def summary(tracks):
+    columns = (tracks.ids, tracks.boxes, tracks.scores, tracks.detection_index, tracks.ended.ids)
+    return tracks.frame, *(each.tolist() for each in columns)
 
 
 def randomize(module, std=0.3):

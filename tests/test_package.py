@@ -1,16 +1,41 @@
 import ast
 import subprocess
 import sys
-from pathlib import Path
+from importlib.util import resolve_name
 
 import pytest
 import torch
 import torchvision
+from clips import write_clip
+from helpers import REPOSITORY, write_rows, write_sequence
 
-import mottrack_plugin
+# A package may import from those on lower lines only.
+LAYERS = [
+    ["cli"],
+    ["apis"],
+    ["visualization"],
+    ["evaluation", "engine"],
+    ["adapters"],
+    ["pipeline"],
+    ["perception"],
+    ["models", "datasets"],
+    ["formats", "tracking"],
+    ["structures"],
+    ["config_files"],
+    ["errors", "quiet_mmdet"],
+]
+HEAVY = ("torch", "torchvision", "timm", "mmcv", "mmdet.models", "mmdet.structures", "onnxruntime")
 
-LAYERS = {"association": 0, "formats": 0, "apis": 2, "cli": 3}
-LAYERS |= dict.fromkeys(["engine", "evaluation", "visualization", "datasets", "models"], 1)
+
+def imports_in(path):
+    """The full name of all that a file imports, inside its functions too."""
+    package = ".".join(path.relative_to(REPOSITORY).parent.parts)
+    for node in ast.walk(ast.parse(path.read_text())):
+        if isinstance(node, ast.Import):
+            yield from (each.name for each in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            module = resolve_name("." * node.level + (node.module or ""), package)
+            yield from (f"{module}.{each.name}" for each in node.names)
 
 
 def run_python(code, folder):
@@ -42,7 +67,9 @@ except SystemExit:
 def test_modules_are_registered_whatever_is_imported_first(imports, tmp_path):
     code = f"""
 {imports}
-from mmdet.registry import DATASETS, METRICS, MODELS
+from mmdet.registry import DATASETS, METRICS, MODELS, TASK_UTILS
+assert TASK_UTILS.build(dict(type="OverlapCue", overlap_weight=2)).overlap_weight == 2
+assert TASK_UTILS.get("OpticalFlowCamera") and MODELS.get("MotionTracker")
 assert MODELS.build(dict(type="GCDNeck", in_channels=8)) is not None
 assert MODELS.get("RelationTrack") and DATASETS.get("MOTSequenceDataset") and METRICS.get("TrackingMetric")
 """
@@ -50,12 +77,38 @@ assert MODELS.get("RelationTrack") and DATASETS.get("MOTSequenceDataset") and ME
 
 
 def test_imports_point_one_way():
-    root = Path(mottrack_plugin.__file__).parent
-    for path in root.glob("*/**/*.py"):
-        parts = path.relative_to(root).parts
-        for node in ast.walk(ast.parse(path.read_text())):
-            if isinstance(node, ast.ImportFrom) and node.level == len(parts) and node.module:
-                assert LAYERS.get(node.module.split(".")[0], 0) <= LAYERS[parts[0]], f"{path}: {node.module}"
+    depth = {name: line for line, names in enumerate(LAYERS) for name in names}
+    for path in REPOSITORY.glob("mottrack_plugin/*/**/*.py"):
+        own = path.relative_to(REPOSITORY).parts[1]
+        for name in imports_in(path):
+            if name.startswith("mottrack_plugin.") and (other := name.split(".")[1]) != own:
+                assert depth[other] > depth[own], f"{path}: {name}"
+
+
+@pytest.mark.parametrize("package", ["structures", "formats", "tracking"])
+def test_the_lowest_packages_need_no_torch(package):
+    paths = list(REPOSITORY.glob(f"mottrack_plugin/{package}/**/*.py"))
+    assert paths and [name for path in paths for name in imports_in(path) if name.startswith(HEAVY)] == []
+
+
+def test_tracking_given_boxes_by_motion_loads_no_torch(tmp_path):
+    write_clip(tmp_path / "clip.mp4", 5)
+    write_sequence(tmp_path / "bare", length=5, images=False)
+    write_rows(tmp_path / "boxes.txt", [f"{frame},-1,10,10,20,30,0.9" for frame in range(1, 6)])
+    code = """
+import pickle, sys
+from mottrack_plugin import Streams, Tracker
+from mottrack_plugin.cli import main
+tracker, rows = Tracker(tracker="motion", assignment="mht"), [[0, 0, 9, 9, 0.9]]
+tracker.update(None, rows), tracker.predict()
+assert pickle.loads(pickle.dumps(tracker)).flush()[0].to_dict()["class"] == ["0"]
+assert len(Streams(tracker="motion").update({"a": None}, {"a": rows})["a"]) == 1
+assert len(list(tracker.stream("clip.mp4", "boxes.txt"))) == 5
+for source in (["bare"], ["clip.mp4", "--video"]):
+    assert main(["track", *source, "--tracker", "motion", "--detections", "boxes.txt", "--out", "out"]) == 0
+print("torch" in sys.modules)
+"""
+    assert run_python(code, tmp_path).endswith("False\n")
 
 
 def test_mmcv_nms_suppresses_the_weaker_of_two_overlapping_boxes():

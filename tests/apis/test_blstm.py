@@ -56,14 +56,8 @@ def test_state_does_not_grow_with_a_tracks_age():
     for frame in range(60):
         tracker.update(*frame_with((100 + frame, RED)))
         if frame > 5:
-            association = tracker._association
-            sizes.add(
-                len(
-                    pickle.dumps(
-                        [association.table, association._trees.branches, association._trees.histories]
-                    )
-                )
-            )
+            inner = tracker.pipeline.tracker
+            sizes.add(len(pickle.dumps([inner.table, inner.assigner.branches, inner.assigner.histories])))
     assert len(sizes) == 1 and tracker.flush()[-1].ids.tolist() == [1]
 
 
@@ -90,7 +84,7 @@ def test_extension_reports_a_missed_walker_for_a_while(settings, expected, tmp_p
     tracker = tracker_with(tmp_path, **settings)
     for n in range(10):
         tracker.update(*frame_with((100 + 2 * n, RED)))
-    looks = tracker._association.table.memory[0, :256].copy()
+    memory = tracker.pipeline.tracker.table.state["appearance_memory"][0].copy()
     output = [tracker.update(frame_with((100 + 2 * n, RED))[0], []) for n in range(10, 13)]
     assert [len(tracks) for tracks in output] == expected
     assert all(
@@ -98,7 +92,7 @@ def test_extension_reports_a_missed_walker_for_a_while(settings, expected, tmp_p
         for tracks, left in zip(output, (120, 122), strict=False)
         if len(tracks)
     )
-    np.testing.assert_array_equal(tracker._association.table.memory[0, :256], looks)
+    np.testing.assert_array_equal(tracker.pipeline.tracker.table.state["appearance_memory"][0], memory)
 
 
 @pytest.mark.parametrize(

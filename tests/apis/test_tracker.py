@@ -1,17 +1,9 @@
 import numpy as np
 import pytest
-from helpers import person
+from helpers import person, summary, walking
 
 from mottrack_plugin import InputError, Tracker
 from mottrack_plugin.formats.images import read_image
-
-
-def walking(frame):
-    return [[*person(3 * frame), 0.9], [*person(500 - 3 * frame), 0.8]]
-
-
-def summary(tracks):
-    return tracks.frame, tracks.ids.tolist(), tracks.boxes.tolist()
 
 
 def test_two_interleaved_trackers_equal_their_solo_runs():
@@ -99,5 +91,7 @@ def test_a_tracker_from_a_file(tmp_path):
     path.write_text("tracker = dict(type='CascadeTracker', embedding_weight=0, birth_score=0.85)")
     assert len(Tracker(tracker=path).update(None, walking(0))) == 1
     path.write_text("tracker = dict(type='CascadeTracker', birth_scor=0.85)")
-    with pytest.raises(InputError, match=r"mine\.py: bad tracker settings.*birth_scor"):
+    with pytest.raises(
+        InputError, match=r"mine\.py: CascadeTracker has no setting 'birth_scor'.*'birth_score'"
+    ):
         Tracker(tracker=path)

@@ -42,7 +42,7 @@ class Spy:
     needs_frames = uses_frames = True
     frame_rate = 30
 
-    def __init__(self):
+    def reset(self):
         self.shapes = []
 
     def update(self, frame, detections=None, births=None, **_):

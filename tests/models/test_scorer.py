@@ -4,14 +4,10 @@ import numpy as np
 import pytest
 import torch
 from helpers import detections, person, randomize
-from mottrack_plugin.association.geometry import pair_cues
-from mottrack_plugin.association.kalman import WidthFilter
-from mottrack_plugin.association.table import TrackTable
 
 from mottrack_plugin.formats.crops import cut_crops
 from mottrack_plugin.models import (
     BilinearLSTM,
-    BilinearLSTMTracker,
     BoxCorrector,
     CropEncoder,
     FocalPairLoss,
@@ -20,6 +16,12 @@ from mottrack_plugin.models import (
 )
 from mottrack_plugin.models.losses.contrastive import contrastive_loss
 from mottrack_plugin.models.scorers.pair_scorer import Candidates
+from mottrack_plugin.perception import PairScorers
+from mottrack_plugin.tracking import Gate, TrackTable
+from mottrack_plugin.tracking.clock import Clock
+from mottrack_plugin.tracking.cues.pair_features import pair_cues
+from mottrack_plugin.tracking.life_cycle import LifeCycle
+from mottrack_plugin.tracking.motion import ConstantVelocityMotion
 
 
 @pytest.mark.parametrize("tracks", [1, 2, 300])
@@ -66,13 +68,13 @@ def test_bilinear_lstm_equals_its_equations():
 
 def test_a_new_lstm_can_start_as_running_averages():
     lstm = BilinearLSTM(64, 2, momenta=(0.5, 0.9), cosine_scale=1.0)
-    looks = torch.nn.functional.normalize(torch.randn(6, 64), dim=1)
+    embeddings = torch.nn.functional.normalize(torch.randn(6, 64), dim=1)
     state, averages = torch.zeros(1, lstm.state_size), torch.zeros(2, 64)
-    for look in looks:
-        state = lstm.step(state, look[None])
-        averages = torch.tensor([[0.5], [0.9]]) * (averages - look) + look
-    cosines = looks @ torch.nn.functional.normalize(averages, dim=1).T
-    torch.testing.assert_close(lstm(state, looks)[0], cosines.relu(), atol=0.01, rtol=0)
+    for embedding in embeddings:
+        state = lstm.step(state, embedding[None])
+        averages = torch.tensor([[0.5], [0.9]]) * (averages - embedding) + embedding
+    cosines = embeddings @ torch.nn.functional.normalize(averages, dim=1).T
+    torch.testing.assert_close(lstm(state, embeddings)[0], cosines.relu(), atol=0.01, rtol=0)
 
 
 def test_motion_lstm_equals_its_equations():
@@ -133,17 +135,19 @@ def test_an_mmdet_backbone_can_encode_crops():
     assert encoder.encode(np.zeros((40, 40, 3), np.uint8), np.array([[0.0, 0, 9, 20]] * 3)).shape == (3, 256)
 
 
-def table_of(*boxes):
-    table = TrackTable.born_from(
-        WidthFilter(), detections(*boxes), np.arange(len(boxes)), np.zeros((len(boxes), 0))
-    )
-    table.advance()
+def table_of(*boxes, frame_rate=30):
+    """Tracks that started at these boxes a frame ago."""
+    life_cycle = LifeCycle(ConstantVelocityMotion(kalman="width"), Gate(), [], [])
+    table, clock = TrackTable.empty(), Clock(frame_rate)
+    life_cycle.advance(table, clock.tick(None, True))
+    table = life_cycle.start(table, detections(*boxes), np.arange(len(boxes)))
+    life_cycle.advance(table, clock.tick(None, True))
     return table
 
 
 def test_geometry_cues_by_hand():
     boxes = np.array([person(20), [20, 100, 60, 150]], dtype=float)
-    cues, overlap = pair_cues(table_of(person(0)), boxes, np.array([0]), np.array([0]), frame_rate=15)
+    cues, overlap = pair_cues(table_of(person(0), frame_rate=15), boxes, np.array([0]), np.array([0]))
     np.testing.assert_allclose(overlap, [[1 / 3, 1 / 5]])
     np.testing.assert_allclose(
         cues, [[2 / 3, 2 / 3, math.log(3), 0, 0, 0, math.log(2) / 2, 0, 2 / 3, 1]], atol=1e-9
@@ -152,32 +156,32 @@ def test_geometry_cues_by_hand():
 
 @pytest.fixture(scope="module")
 def starter():
-    return BilinearLSTMTracker(device="cpu").scorer
+    return PairScorers(device="cpu").named("scorer").model
 
 
-def painted_look(scorer, shirt, trousers, seed):
+def painted_embedding(scorer, shirt, trousers, seed):
     image = np.random.default_rng(seed).integers(90, 130, (128, 64, 3), dtype=np.uint8)
     image[20:70, 8:56], image[70:125, 16:48] = shirt, trousers
     return scorer.embed(scorer.tensor(scorer.encoder.encode(image, np.array([[0.0, 0, 64, 128]]))))
 
 
 @torch.no_grad()
-def probability_for_first(scorer, track_looks, look, head, keys=None, rivals=None):
+def probability_for_first(scorer, remembered, embedding, head, keys=None, rivals=None):
     """The detection lies midway between two tracks, so that position cannot decide."""
-    boxes = [person(300 + 30 * index) for index in range(len(track_looks))]
+    boxes = [person(300 + 30 * index) for index in range(len(remembered))]
     table, memory = table_of(*boxes), torch.zeros(len(boxes), scorer.memory_size)
     table.keys = table.keys if keys is None else np.array(keys)
     memory = scorer.remember(
-        memory, np.arange(len(boxes)), Candidates(torch.cat(track_looks), table.boxes, (1920, 1080), 30)
+        memory, np.arange(len(boxes)), Candidates(torch.cat(remembered), table.boxes, (1920, 1080))
     )
-    candidates = Candidates(look, np.array([person(315)]), (1920, 1080), 30)
+    candidates = Candidates(embedding, np.array([person(315)]), (1920, 1080))
     return scorer(memory, table, candidates, (np.array([0]), np.array([0])), head, rivals).sigmoid().item()
 
 
 @pytest.mark.parametrize("head", ["appearance", "joint"])
 def test_a_look_alike_among_the_other_tracks_lowers_the_probability(head, starter):
-    red, twin, seen = (painted_look(starter, (40, 40, 200), (30, 30, 30), seed) for seed in range(3))
-    stranger = painted_look(starter, (230, 230, 230), (190, 110, 40), 3)
+    red, twin, seen = (painted_embedding(starter, (40, 40, 200), (30, 30, 30), seed) for seed in range(3))
+    stranger = painted_embedding(starter, (230, 230, 230), (190, 110, 40), 3)
     with_stranger = probability_for_first(starter, [red, stranger], seen, head)
     with_twin = probability_for_first(starter, [red, twin], seen, head)
     assert with_stranger > 0.5
@@ -187,7 +191,7 @@ def test_a_look_alike_among_the_other_tracks_lowers_the_probability(head, starte
 @torch.no_grad()
 def test_a_pairs_score_does_not_depend_on_which_other_pairs_are_scored(starter):
     table = table_of(*[person(9 * index) for index in range(80)])
-    candidates = Candidates(starter.embed(torch.rand(80, 2048)), table.boxes + 3, (1920, 1080), 30)
+    candidates = Candidates(starter.embed(torch.rand(80, 2048)), table.boxes + 3, (1920, 1080))
     memory = starter.remember(torch.zeros(80, starter.memory_size), np.arange(80), candidates)
     everything = starter(memory, table, candidates, tuple(np.indices((80, 80)).reshape(2, -1)))
     diagonal = starter(memory, table, candidates, (np.arange(80), np.arange(80)))
@@ -195,10 +199,10 @@ def test_a_pairs_score_does_not_depend_on_which_other_pairs_are_scored(starter):
 
 
 def test_branches_of_one_track_are_not_each_others_rivals(starter):
-    look = painted_look(starter, (40, 40, 200), (30, 30, 30), 0)
-    alone = probability_for_first(starter, [look], look, "appearance")
+    embedding = painted_embedding(starter, (40, 40, 200), (30, 30, 30), 0)
+    alone = probability_for_first(starter, [embedding], embedding, "appearance")
     as_sibling = probability_for_first(
-        starter, [look, look], look, "appearance", [4, 4], np.array([[False], [True]])
+        starter, [embedding, embedding], embedding, "appearance", [4, 4], np.array([[False], [True]])
     )
     assert as_sibling == pytest.approx(alone, abs=1e-5)
 
@@ -207,7 +211,7 @@ def test_branches_of_one_track_are_not_each_others_rivals(starter):
 def test_a_miss_leaves_the_appearance_memory_alone(starter):
     memory, size = torch.randn(2, starter.memory_size), starter.appearance.state_size
     after = starter.remember(
-        memory, np.array([1]), Candidates(torch.randn(1, 64), np.array([person(0)]), (640, 480), 30)
+        memory, np.array([1]), Candidates(torch.randn(1, 64), np.array([person(0)]), (640, 480))
     )
     assert torch.equal(after[0, :size], memory[0, :size])
     assert not torch.equal(after[0, size:], memory[0, size:]) and not torch.equal(

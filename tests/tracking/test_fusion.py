@@ -1,43 +1,41 @@
 import pickle
+from functools import partial
 
-import cv2
 import numpy as np
 import pytest
-from helpers import detections, person
+from helpers import BareTracker, detections, ids_over, person, texture
 from hypothesis import given
 from hypothesis import strategies as st
-from mottrack_plugin.association.adaptive_filter import AdaptiveFilter
-from mottrack_plugin.association.camera import CameraMotion
-from mottrack_plugin.association.fusion import Fusion
-from mottrack_plugin.association.records import View
 from scipy.optimize import linear_sum_assignment
 
+from mottrack_plugin.perception import OpticalFlowCamera
 from mottrack_plugin.structures.boxes import nearby_pairs, pairwise_iou, touching_pairs
 from mottrack_plugin.tracking.assigners.solvers import best_pairs
 
-NO_BOXES = np.zeros((0, 4))
+NO_BOXES = detections()
 
 
-class WithLooks(Fusion):
-    """Remembers the last strong embedding, and is sure of a pair when it is the same."""
+class LastEmbedding:
+    """A scorer that remembers the last embedding, and is sure of a pair when it is the same."""
 
-    def __init__(self, **options):
-        super().__init__(appearance_weight=1.3, **options)
+    wants_embeddings = False
 
-    def appearance_odds(self, looks, found, pairs):
-        return 6 * (looks[pairs[0]] * found.embeddings[pairs[1]]).sum(axis=1) - 3
+    def load(self):
+        pass
 
-    def next_looks(self, looks, found):
-        return found.embeddings
+    def reading(self, found):
+        return self
+
+    def log_odds(self, table, found, pairs, head):
+        memory, embeddings = table.state["appearance_memory"], found.features["embedding"]
+        return 6 * (memory[pairs[0]] * embeddings[pairs[1]]).sum(axis=1) - 3
+
+    def next_appearance(self, memory, found):
+        return found.features["embedding"]
 
 
-def ids_over(tracker, frames):
-    return [tracker.update(each).ids.tolist() for each in frames]
-
-
-def texture(seed, size=(900, 400)):
-    noise = np.random.default_rng(seed).integers(0, 255, (size[1] // 8, size[0] // 8, 3), dtype=np.uint8)
-    return cv2.resize(noise, size, interpolation=cv2.INTER_CUBIC)
+Fusion = partial(BareTracker, "MotionTracker")
+WithAppearance = partial(BareTracker, "FusionTracker", scorers=LastEmbedding)
 
 
 def test_a_few_good_boxes_or_many_fair_ones_make_a_track():
@@ -86,11 +84,11 @@ def test_lost_tracks_are_kept_for_the_same_time_at_any_rate(frame_rate):
         ) == is_kept
 
 
-@pytest.mark.parametrize(("look", "seconds", "expected"), [(0, 5, [1]), (1, 5, [2]), (0, 3, [2])])
-def test_who_left_at_frame_20_gets_their_id_back_at_120(look, seconds, expected):
+@pytest.mark.parametrize(("appearance", "seconds", "expected"), [(0, 5, [1]), (1, 5, [2]), (0, 3, [2])])
+def test_who_left_at_frame_20_gets_their_id_back_at_120(appearance, seconds, expected):
     frames = [detections(person(500 + 6 * n)) for n in range(20)] + [detections()] * 100
-    frames += [detections(person(6 * n), looks=look) for n in range(3)]
-    assert ids_over(WithLooks(max_lost_seconds=seconds), frames)[-1] == expected
+    frames += [detections(person(6 * n), appearance=appearance) for n in range(3)]
+    assert ids_over(WithAppearance(max_lost_seconds=seconds), frames)[-1] == expected
 
 
 def test_without_appearance_an_id_returns_at_the_same_spot():
@@ -98,12 +96,12 @@ def test_without_appearance_an_id_returns_at_the_same_spot():
     assert ids_over(Fusion(max_lost_seconds=5), frames)[-1] == [1]
 
 
-def test_looks_are_not_learnt_from_weak_boxes():
-    tracker = WithLooks()
-    assert ids_over(tracker, [detections(person(0))] * 9 + [detections(person(0), looks=1, scores=0.5)])[
+def test_appearance_is_not_learnt_from_weak_boxes():
+    tracker = WithAppearance()
+    assert ids_over(tracker, [detections(person(0))] * 9 + [detections(person(0), appearance=1, scores=0.5)])[
         -1
     ] == [1]
-    assert tracker.table.memory[0, 2:].argmax() == 0
+    assert tracker.tracker.table.state["appearance_memory"][0].argmax() == 0
 
 
 @pytest.mark.parametrize(("low", "high"), [(-0.5, 4.8), (10, 140)])
@@ -117,17 +115,17 @@ def test_scores_need_not_be_probabilities(low, high):
 
 
 def test_the_camera_motion_is_the_known_shift():
-    camera, scene = CameraMotion(), texture(0, (1600, 800))
+    camera, scene = OpticalFlowCamera(), texture(0, (1600, 800))
     assert camera(scene[:720, :1280], NO_BOXES) is None
     assert (camera(scene[:720, :1280], NO_BOXES) == np.eye(2, 3)).all()
     np.testing.assert_allclose(camera(scene[10:730, 30:1310], NO_BOXES), [[1, 0, -30], [0, 1, -10]], atol=0.3)
 
 
 def test_a_large_object_does_not_move_the_camera():
-    camera, frames = CameraMotion(), [texture(0, (640, 360)) for _ in range(2)]
+    camera, frames = OpticalFlowCamera(), [texture(0, (640, 360)) for _ in range(2)]
     for shift, frame in zip((0, 6), frames, strict=True):
         frame[:, shift : 480 + shift] = texture(1, (480, 360))
-        warp = camera(frame, np.array([[0, 0, 500, 360]]))
+        warp = camera(frame, detections([0, 0, 500, 360]))
     assert (warp == np.eye(2, 3)).all()
 
 
@@ -135,7 +133,7 @@ def test_a_large_object_does_not_move_the_camera():
     "after", [texture(1), 0 * texture(0), texture(0, (300, 200)), np.zeros((1, 1, 3), np.uint8)]
 )
 def test_no_warp_across_a_cut_or_a_black_frame(after):
-    camera = CameraMotion()
+    camera = OpticalFlowCamera()
     assert [camera(image, NO_BOXES) for image in (texture(0), after, texture(0))] == [None] * 3
 
 
@@ -144,7 +142,7 @@ def test_a_track_survives_a_jolt_of_the_camera(compensate, expected):
     tracker, scene = Fusion(compensate_camera=compensate), texture(0)
     for left in [0] * 10 + [30]:
         image = scene[:360, left : left + 640]
-        tracks = tracker.update(detections([300 - left, 100, 310 - left, 125]), View((640, 360), image.copy))
+        tracks = tracker.update(detections([300 - left, 100, 310 - left, 125]), image)
     assert tracks.ids.tolist() == expected
 
 
@@ -152,44 +150,48 @@ def test_without_frames_a_lost_track_moves_with_the_crowd():
     tracker, crowd = Fusion(), 100 * np.arange(28)
     ids_over(tracker, [detections(*map(person, crowd))] * 10)
     tracker.update(detections(*map(person, crowd[1:] + 10)))
-    assert tracker.table.filtered_boxes()[0, 0] == pytest.approx(10 * 27 / (27 + 3))
+    assert tracker.tracker.table.boxes[0, 0] == pytest.approx(10 * 27 / (27 + 3))
 
 
-def test_the_filter_grows_agile_behind_dancers_and_calm_behind_jitter():
-    def agility(offset_at):
+def test_the_process_noise_rises_behind_dancers_and_falls_behind_jitter():
+    def noise_factor(offset_at):
         tracker = Fusion()
         ids_over(
             tracker, [detections(*(person(300 * k + offset_at(n, k)) for k in range(2))) for n in range(200)]
         )
-        return tracker.kalman.agility[0]
+        return tracker.tracker.life_cycle.motion.noise_factor[0]
 
     random = np.random.default_rng(0)
-    assert agility(lambda n, k: 25 * np.sin(n / 6 + k)) > 10
-    assert agility(lambda n, k: random.normal(0, 2)) < 1
+    assert noise_factor(lambda n, k: 25 * np.sin(n / 6 + k)) > 10
+    assert noise_factor(lambda n, k: random.normal(0, 2)) < 1
 
 
 def test_the_filter_equals_the_matrix_equations():
     # A square of side 100 at 15 frames a second, so a step is two ticks and the scale is 100.
-    kalman, box = AdaptiveFilter(15), np.array([[0.0, 0, 100, 100]])
-    state = kalman.predict(kalman.start(box, np.ones(1)), np.array([False]))
-    state = kalman.correct(state, np.add(box, [10, 0, 10, 0]), np.array([0.5]))
+    tracker = Fusion(adaptation_rate=0)
+    tracker.reset(15)
+    ids_over(tracker, [detections([0, 0, 100, 100], scores=1), detections([10, 0, 110, 100], scores=0.5)])
+    state = {name: values[0, 0] for name, values in tracker.tracker.table.state.items() if values.ndim == 2}
     step = np.array([[1, 2], [0, 1]])
     covariance = step @ np.diag([6.0, 11]) ** 2 @ step.T + 2 * np.diag([1.1, 0.36]) ** 2
     gain = covariance[:, 0] / (covariance[0, 0] + (6 * (1 + 8 * 0.5)) ** 2)
-    np.testing.assert_allclose(state[0, :2, 0], [50, 0] + 10 * gain)
-    np.testing.assert_allclose(state[0, 2:5, 0], (covariance - np.outer(gain, covariance[0])).flat[[0, 1, 3]])
+    np.testing.assert_allclose([state["position"], state["velocity"]], [50, 0] + 10 * gain)
+    np.testing.assert_allclose(
+        [state["position_variance"], state["covariance"], state["velocity_variance"]],
+        (covariance - np.outer(gain, covariance[0])).flat[[0, 1, 3]],
+    )
 
 
 def test_tracks_start_only_at_the_given_boxes():
-    tracker, found = Fusion(), detections(person(0), person(45), person(300))
-    view = View(birth_boxes=np.array([person(40), person(500)]))
-    assert tracker.update(found, view).boxes.tolist() == [person(45)]
-    assert tracker.update(found, View(birth_boxes=NO_BOXES)).boxes.tolist() == [person(45)]
+    tracker = Fusion()
+    for births in (np.array([person(40), person(500)]), NO_BOXES.boxes):
+        found = detections(person(0), person(45), person(300), birth_boxes=births)
+        assert tracker.update(found).boxes.tolist() == [person(45)]
 
 
 @pytest.mark.parametrize(("clip", "expected"), [(False, [-40, 100, 80, 400]), (True, [0, 100, 80, 360])])
 def test_boxes_are_clipped_only_on_request(clip, expected):
-    tracks = Fusion(clip_boxes=clip).update(detections([-40, 100, 80, 400]), View((640, 360)))
+    tracks = Fusion(clip_boxes=clip).update(detections([-40, 100, 80, 400], image_size=(640, 360)))
     assert tracks.boxes.tolist() == [expected]
 
 
@@ -199,7 +201,7 @@ def test_state_levels_off_on_an_endless_video():
         tracker.update(detections(*[person(200 * (n % 16)) for n in range(frame // 10, frame // 10 + 3)]))
         if frame in (1999, 5999):
             sizes.append(len(pickle.dumps(tracker)))
-    assert tracker.latest.ids.max() == 602
+    assert tracker.tracker.latest.ids.max() == 602
     assert sizes[1] < 1.1 * sizes[0]
 
 
@@ -225,7 +227,7 @@ def test_the_sweep_finds_what_all_pairs_find(seed, first, second):
     assert {*map(tuple, np.argwhere(pairwise_iou(*boxes)))} <= {*zip(*touching_pairs(*boxes), strict=True)}
 
 
-@given(st.integers(0, 10**6), st.sampled_from([Fusion, WithLooks]), st.sampled_from([0.1, 7, 30]))
+@given(st.integers(0, 10**6), st.sampled_from([Fusion, WithAppearance]), st.sampled_from([0.1, 7, 30]))
 def test_invariants_and_no_change_with_later_frames(seed, kind, frame_rate):
     random = np.random.default_rng(seed)
 
@@ -233,7 +235,7 @@ def test_invariants_and_no_change_with_later_frames(seed, kind, frame_rate):
         count = random.integers(6)
         corners, kinds = random.uniform(0, 60, (count, 2)), random.integers(2, size=(2, count))
         boxes = np.hstack([corners, corners + random.uniform(0.1, 90, (count, 2))])
-        return detections(*boxes, scores=random.random(count), labels=kinds[0], looks=kinds[1])
+        return detections(*boxes, scores=random.random(count), labels=kinds[0], appearance=kinds[1])
 
     def run(frames):
         tracker = kind()

@@ -1,17 +1,15 @@
 import pickle
+from functools import partial
 
 import numpy as np
 import pytest
-from helpers import detections, person
+from helpers import BareTracker, detections, ids_over, person
 from hypothesis import given
 from hypothesis import strategies as st
-from mottrack_plugin.association.cascade import Cascade
 
 from mottrack_plugin import InputError
 
-
-def ids_over(tracker, frames):
-    return [tracker.update(each).ids.tolist() for each in frames]
+Cascade = partial(BareTracker, "CascadeTracker")
 
 
 def test_a_track_through_its_life():
@@ -27,7 +25,7 @@ def test_the_first_frame_is_reported_at_once_and_a_blip_never():
 
 
 def test_tracks_age_through_empty_frames():
-    two, none = detections(person(0), person(200), looks=[0, 1]), detections()
+    two, none = detections(person(0), person(200), appearance=[0, 1]), detections()
     assert ids_over(Cascade(), [none, two, none, none, two]) == [[]] * 5
     assert ids_over(Cascade(confirm_hits=1), [none, two, none, none, two]) == [[], [1, 2], [], [], [1, 2]]
 
@@ -43,8 +41,8 @@ def test_lost_tracks_are_kept_for_the_same_time_at_any_rate(frame_rate):
 
 def test_embeddings_settle_a_swap_that_overlap_gets_wrong():
     def left_id_after_swap(tracker):
-        tracker.update(detections(person(100), person(116), looks=[0, 1]))
-        tracks = tracker.update(detections(person(100), person(116), looks=[1, 0]))
+        tracker.update(detections(person(100), person(116), appearance=[0, 1]))
+        tracks = tracker.update(detections(person(100), person(116), appearance=[1, 0]))
         return tracks.ids[tracks.boxes[:, 0].argmin()]
 
     assert left_id_after_swap(Cascade()) == 2
@@ -60,19 +58,21 @@ def test_a_look_alike_far_away_is_gated():
     assert ids_over(Cascade(motion_weight=0), [detections(person(0)), detections(person(400))]) == [[1], []]
 
 
-def test_overlap_carries_a_track_whose_look_changes():
-    assert ids_over(Cascade(), [detections(person(0), looks=look) for look in (0, 1, 2)]) == [[1]] * 3
+def test_overlap_carries_a_track_whose_appearance_changes():
+    assert ids_over(Cascade(), [detections(person(0), appearance=each) for each in (0, 1, 2)]) == [[1]] * 3
 
 
 def test_the_embedding_is_a_running_average_of_strong_detections():
     tracker = Cascade(min_score=0.1)
     frames = [
-        detections(person(0), looks=0),
-        detections(person(0), looks=1),
-        detections(person(0), looks=2, scores=0.2),
+        detections(person(0), appearance=0),
+        detections(person(0), appearance=1),
+        detections(person(0), appearance=2, scores=0.2),
     ]
     assert ids_over(tracker, frames) == [[1]] * 3
-    np.testing.assert_allclose(tracker.table.memory[0, :3], np.array([0.9, 0.1, 0]) / np.hypot(0.9, 0.1))
+    np.testing.assert_allclose(
+        tracker.tracker.table.state["embedding"][0, :3], np.array([0.9, 0.1, 0]) / np.hypot(0.9, 0.1)
+    )
 
 
 def test_classes_never_match():
@@ -92,19 +92,21 @@ def test_a_wide_box_is_tracked_unless_the_recipe_is_for_pedestrians():
 
 def test_the_younger_of_a_seen_and_a_lost_duplicate_goes():
     tracker = Cascade(confirm_hits=1)
-    one, both = detections(person(0)), detections(person(0), person(1), looks=[0, 1])
+    one, both = detections(person(0)), detections(person(0), person(1), appearance=[0, 1])
     assert ids_over(tracker, [one, one, both, one]) == [[1], [1], [1, 2], [1]]
-    assert tracker.table.ids.tolist() == [1]
+    assert tracker.tracker.table.ids.tolist() == [1]
 
 
 def test_state_levels_off_on_an_endless_video():
     tracker, sizes = Cascade(fill_gaps=5), []
     for frame in range(20_000):
         walkers = range(max(frame // 10 - 2, 0), frame // 10 + 1)
-        tracker.update(detections(*[person(100 * (n % 16)) for n in walkers], looks=[n % 8 for n in walkers]))
+        tracker.update(
+            detections(*[person(100 * (n % 16)) for n in walkers], appearance=[n % 8 for n in walkers])
+        )
         if frame in (1_999, 19_999):
             sizes.append(len(pickle.dumps(tracker)))
-    assert tracker.latest.ids.max() == 2_000
+    assert tracker.tracker.latest.ids.max() == 2_000
     assert sizes[1] < 1.1 * sizes[0]
 
 
@@ -122,7 +124,10 @@ def test_invariants_on_any_video(video, fill_gaps):
     frames = [
         detections(
             *[[x, y, x + width, y + height] for (x, y, width, height), *_ in frame],
-            **{name: [row[at] for row in frame] for at, name in enumerate(["scores", "labels", "looks"], 1)},
+            **{
+                name: [row[at] for row in frame]
+                for at, name in enumerate(["scores", "labels", "appearance"], 1)
+            },
         )
         for frame in video
     ]
