@@ -1,7 +1,7 @@
 """The trained pair scorers of a tracker, and which of them serves a stream."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from mmdet.registry import TASK_UTILS
 
@@ -42,7 +42,7 @@ class PairScorers(SharedWeights):
         sources = {OWN: (scorer, checkpoint), ON_EMBEDDINGS: (embedding_scorer, embedding_checkpoint)}
         self._always_embed = always_embed
         self._weights = {
-            name: LazyWeights(_load, config, weights, name=name, device=device, precision=precision)
+            name: LazyWeights(_load, name, config, weights, device, precision)
             for name, (config, weights) in sources.items()
             if config is not None
         }
@@ -79,7 +79,7 @@ class PairScorers(SharedWeights):
         raise InputError("these detections lack the scorer's embeddings; pass them through Pipeline.prepare")
 
 
-def _load(*files: Any, name: str, **placement: Any) -> "ScorerRunner":
+def _load(*arguments: object) -> "ScorerRunner":
     from .scorer_runner import load_scorer
 
-    return load_scorer(name, *files, **placement)
+    return load_scorer(*arguments)  # type: ignore[arg-type]

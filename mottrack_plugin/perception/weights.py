@@ -16,18 +16,17 @@ Loaded = TypeVar("Loaded", bound=_Fingerprinted)
 
 
 class LazyWeights(SharedWeights, Generic[Loaded]):
-    """Calls ``load(*files, **options)`` when first asked, and again after it was unpickled."""
+    """Calls ``load(*arguments)`` when first asked, and again after it was unpickled."""
 
-    def __init__(self, load: Callable[..., Loaded], *files: Any, **options: Any) -> None:
+    def __init__(self, load: Callable[..., Loaded], *arguments: Any) -> None:
         self._load = load
-        self._files = [_absolute(each) for each in files]
-        self._options = options
+        self._arguments = [_absolute(each) for each in arguments]
         self._loaded: Loaded | None = None
         self._fingerprint: str | None = None
 
     def get(self) -> Loaded:
         if self._loaded is None:
-            loaded = self._load(*self._files, **self._options)
+            loaded = self._load(*self._arguments)
             if self._fingerprint not in (None, loaded.fingerprint):
                 raise InputError(
                     "the checkpoint has changed since this tracker was pickled, so its tracks cannot go on"
@@ -40,6 +39,6 @@ class LazyWeights(SharedWeights, Generic[Loaded]):
 
 
 def _absolute(argument: Any) -> Any:
-    """A file must be found again from another working directory."""
-    is_file = isinstance(argument, str | Path) and Path(argument).is_file()
+    """A file must be found again from another working directory. A bare word, such as cpu, is no file."""
+    is_file = isinstance(argument, str | Path) and Path(argument).is_file() and not str(argument).isalnum()
     return str(Path(argument).absolute()) if is_file else argument
