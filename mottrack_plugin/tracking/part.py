@@ -84,8 +84,10 @@ def _checked(argument: Field[Any], value: Any) -> Any:
     if kind is bool and not (np.isscalar(value) and value in (True, False)):
         raise InputError(f"{name} is {value!r}; it must be True or False")
     if "range" in argument.metadata:
-        is_tuple = isinstance(default, tuple)
-        for each in require_numbers(name, value, len(default), f"such as {default}") if is_tuple else [value]:
+        numbers = (value,)
+        if isinstance(default, tuple):
+            numbers = require_numbers(name, value, len(default), f"such as {default}")
+        for each in numbers:
             require_range(name, each, *argument.metadata["range"])
     # Without a range, infinity is allowed: it switches a limit off.
     elif kind in (int, float, float | None) and (not isinstance(value, Real) or math.isnan(value)):
