@@ -91,7 +91,6 @@ def test_the_lowest_packages_need_no_torch(package):
     assert paths and [name for path in paths for name in imports_in(path) if name.startswith(HEAVY)] == []
 
 
-@pytest.mark.xfail(strict=True, reason="config_files imports mmengine.hub, which loads torch")
 def test_tracking_given_boxes_by_motion_loads_no_torch(tmp_path):
     write_clip(tmp_path / "clip.mp4", 5)
     write_sequence(tmp_path / "bare", length=5, images=False)
