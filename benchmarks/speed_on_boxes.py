@@ -66,5 +66,5 @@ def start(args: argparse.Namespace, folder: Path) -> Iterator[Ratio]:
     jobs = ((sys.executable, OUR_START), (args.rivals / "bin/python", THEIR_START))
     rounds = [[measure_process(code, python=python) for python, code in jobs] for _ in range(args.rounds + 1)]
     seconds, peaks = np.median(rounds[1:], axis=0).T
-    yield "Process start to first tracks, `motion` / roboflow ByteTrack, s", *seconds
-    yield "Their peak memory, MiB", *peaks
+    yield "Process start to first tracks, `motion` / roboflow ByteTrack, s", seconds[0], seconds[1]
+    yield "Their peak memory, MiB", peaks[0], peaks[1]
