@@ -37,7 +37,9 @@ def auc_by_gap(scorer: PairScorer, episodes: EpisodeDataset, feature_dir: Path) 
     for stream, video in enumerate(episodes.videos):
         for position in range(len(video.images) // episodes.stride):
             episode = episodes.real_episode(stream, position)
-            frames += player.play(episode, scorer.embed(scorer.tensor(episode.batch.looks)), "appearance")
+            frames += player.play(
+                episode, scorer.embed(scorer.tensor(episode.batch.appearance)), "appearance"
+            )
     log_odds = torch.cat([frame.log_odds for frame in frames]).cpu().numpy()
     is_same = np.concatenate([frame.is_same for frame in frames])
     gaps = np.concatenate([frame.gaps for frame in frames])

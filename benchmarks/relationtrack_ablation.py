@@ -29,7 +29,7 @@ def short_recipe(args: argparse.Namespace, with_gcd: bool, with_gte: bool, seed:
     # A short run leaves the peaks low.
     cfg.model.tracker.update(strong_score=0.5, birth_score=0.6)
     cfg.train_dataloader.dataset.pipeline[2].update(size=CROP_SIZE, test_size=TEST_SIZE)
-    cfg.val_dataloader.dataset.pipeline[1].scale = TEST_SIZE
+    cfg.val_dataloader.dataset.pipeline[0].transforms[1].scale = TEST_SIZE
     cfg.val_dataloader.dataset.max_frames = args.frames
     cfg.train_cfg.update(max_iters=args.iterations, val_interval=args.iterations)
     cfg.param_scheduler[0].end = cfg.param_scheduler[1].begin = args.iterations // 20

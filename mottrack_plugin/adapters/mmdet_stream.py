@@ -16,7 +16,7 @@ from ..structures.boxes import is_usable
 from ..structures.detections import EMBEDDING
 from ..structures.tracks import NONE_ENDED
 from ..tracking.clock import Clock
-from ..tracking.gaps import GapFiller
+from ..tracking.gaps import GapFiller, require_flushed
 
 
 @dataclass(frozen=True)
@@ -56,6 +56,7 @@ class MMDetStream:
         return self._filler.flush()
 
     def finish(self) -> EndedTracks:
+        require_flushed(len(self._filler))
         ended = self._end(list(self._alive))
         getattr(self._tracker, "tracks", {}).clear()
         return ended

@@ -26,7 +26,8 @@ class Tracker:
             (which then gets its boxes from the starter model). By default, the starter model.
         checkpoint: Its weights, or its export as ``.onnx``. By default, the starter weights.
         tracker: ``fusion``, ``motion`` (no appearance), ``relationtrack`` (the model's own), ``blstm``,
-            ``blstm-mht``, ``blstm-gte``, a config file, or a config as a dict. By default ``fusion``,
+            ``blstm-mht``, ``blstm-gte``, one of mmdet's such as ``ByteTracker``,
+            a config file, or a config as a dict. By default ``fusion``,
             unless ``model`` is given and has a tracker of its own.
         device: Such as ``cpu`` or ``cuda:0``. By default, a GPU if there is one.
         frame_rate: Frames a second, for frames that come without a time.
@@ -118,7 +119,8 @@ class Tracker:
         if frame is not None:
             # The camera is followed outside the boxes, and the last tracks are the best guess at those.
             last = self.pipeline.tracker.latest
-            empty.warp = self.pipeline.follow_camera(Detections.of(last.boxes, last.scores), frame).warp
+            guess = Detections.of(last.boxes, last.scores, time=time)
+            empty.warp = self.pipeline.follow_camera(guess, frame).warp
         return self._named(self.pipeline.tracker.update(empty, is_detected=False))
 
     def stream(

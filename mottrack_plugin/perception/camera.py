@@ -6,6 +6,7 @@ import numpy as np
 from mmdet.registry import TASK_UTILS
 
 from ..structures import Detections
+from ..tracking.clock import Clock
 from ..tracking.part import Part, option
 
 
@@ -22,6 +23,8 @@ class OpticalFlowCamera(Part):
         flow_min_texture: Points whose patch has a smaller eigenvalue are too plain to follow.
         flow_max_error: Points whose patch changes by more grey levels are left out.
         flow_inlier_distance, flow_min_inliers: RANSAC's threshold, and the points that a fit needs.
+            Parallax grows with time, so the threshold grows with a late frame's interval. Otherwise
+            such a frame would be fitted to another part of the scene than its neighbours.
         flow_still_distance: If no point moves farther, the camera counts as still.
         flow_max_zoom: A larger zoom in one frame is taken for a cut.
         foreground_score: Boxes with this score or more hide the background.
@@ -42,6 +45,7 @@ class OpticalFlowCamera(Part):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        self._clock = Clock(frame_rate=1)  # It sees only stated times, so the rate is never used.
         self._grey: np.ndarray | None = None
         self._points = np.zeros((0, 2), dtype=np.float32)
 
@@ -56,6 +60,9 @@ class OpticalFlowCamera(Part):
         """
         import cv2  # A tracker that gets no frames should not wait for it.
 
+        # A frame that the tracker refused may come again with the same time.
+        is_new_time = detections.time is not None and detections.time > self._clock.latest.time
+        lateness = self._clock.tick(detections.time, True).lateness if is_new_time else 1
         height, width = image.shape[:2]
         scale = min(self.flow_side / max(height, width), 1)
         size = (max(round(width * scale), 1), max(round(height * scale), 1))
@@ -65,7 +72,7 @@ class OpticalFlowCamera(Part):
         self._grey, self._points = grey, self._background_grid(grey.shape, foreground * scale)
         if before is None or before.shape != grey.shape or len(points) < self.flow_min_inliers:
             return None
-        warp = self._fit(before, grey, points)
+        warp = self._fit(before, grey, points, self.flow_inlier_distance * lateness)
         return None if warp is None else warp / (1, 1, scale)
 
     def skip(self) -> None:
@@ -80,7 +87,9 @@ class OpticalFlowCamera(Part):
         rows, columns = np.nonzero(in_rows.T.astype(np.float32) @ in_columns.astype(np.float32) == 0)
         return np.column_stack([x[columns], y[rows]]).astype(np.float32)
 
-    def _fit(self, before: np.ndarray, after: np.ndarray, points: np.ndarray) -> np.ndarray | None:
+    def _fit(
+        self, before: np.ndarray, after: np.ndarray, points: np.ndarray, inlier_distance: float
+    ) -> np.ndarray | None:
         import cv2
 
         moved, status, error = cv2.calcOpticalFlowPyrLK(
@@ -96,9 +105,7 @@ class OpticalFlowCamera(Part):
         if is_followed.sum() < self.flow_min_inliers:
             return None
         points, moved = points[is_followed], moved[is_followed]
-        warp, is_inlier = cv2.estimateAffinePartial2D(
-            points, moved, ransacReprojThreshold=self.flow_inlier_distance
-        )
+        warp, is_inlier = cv2.estimateAffinePartial2D(points, moved, ransacReprojThreshold=inlier_distance)
         if warp is None or is_inlier.sum() < self.flow_min_inliers:
             return None
         if not 1 / self.flow_max_zoom < np.hypot(*warp[:, 0]) < self.flow_max_zoom:

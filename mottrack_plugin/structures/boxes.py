@@ -17,7 +17,8 @@ def require_few_pairs(count: int) -> None:
     if count > MAX_PAIRS:
         raise InputError(
             f"one frame has more than {MAX_PAIRS:,} pairs of boxes to compare. The likely cause is a "
-            "detector without non-maximum suppression (NMS); apply that, or leave out its weak boxes"
+            "detector without non-maximum suppression (NMS); apply that, or leave out its weak boxes. "
+            "For thousands of separate objects, use the motion tracker"
         )
 
 

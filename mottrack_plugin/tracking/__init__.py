@@ -1,4 +1,4 @@
-"""Linking detections into tracks, in NumPy and SciPy alone.
+"""Linking detections into tracks, without torch.
 
 Shapes: M tracks, N detections, P pairs of a track and a detection, D embedding channels.
 Importing this package registers the parts in mmdet's ``TASK_UTILS``.

@@ -4,7 +4,6 @@ import math
 from collections import deque
 from dataclasses import dataclass
 from numbers import Real
-from statistics import median_low
 
 from ..errors import InputError, require_range
 
@@ -12,7 +11,8 @@ from ..errors import InputError, require_range
 TIME_TOLERANCE = 1e-5
 MIN_FRAME_RATE = 1e-3
 _REMEMBERED_INTERVALS = 30
-# An interval of so many times the median is a pause, and says nothing about the usual rate.
+# An interval of so many times the upper quartile is a pause, and says nothing about the usual rate.
+# The median would not do: where frames arrive in bursts, it is the tiny interval within a burst.
 _PAUSE = 6
 
 
@@ -31,6 +31,11 @@ class TimeStep:
     time: float
     seconds: float
     frame_rate: float
+
+    @property
+    def lateness(self) -> float:
+        """How many usual intervals this step spans, and at least 1. Rounded, so that even steps give 1."""
+        return max(round(self.seconds * self.frame_rate, 3), 1)
 
 
 class Clock:
@@ -70,6 +75,6 @@ class Clock:
 
     def _usual_rate(self, interval: float) -> float:
         self._intervals.append(interval)
-        longest = _PAUSE * median_low(self._intervals)
+        longest = _PAUSE * sorted(self._intervals)[3 * (len(self._intervals) - 1) // 4]
         usual = [each for each in self._intervals if each <= longest]
         return len(usual) / sum(usual)

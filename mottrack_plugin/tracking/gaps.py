@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..errors import InputError
 from ..structures import Tracks
 
 
@@ -52,6 +53,11 @@ class GapFiller:
             share = (new.time - frame.time) / (new.time - self._last_times[then])
             boxes = new.boxes + (old.boxes - new.boxes) * share[:, None]
             self._frames[-back] = frame.joined(replace(filled, boxes=boxes)[gaps > back])
+
+
+def require_flushed(held_frames: int) -> None:
+    if held_frames:
+        raise InputError("this tracker still holds frames back; call flush() before finish()")
 
 
 def _by_id(tracks: Tracks) -> Tracks:

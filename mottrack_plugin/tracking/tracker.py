@@ -14,7 +14,7 @@ from ..structures.tracks import NONE_ENDED
 from .assigners import Assigner
 from .clock import Clock, TimeStep
 from .cues import Cue
-from .gaps import GapFiller
+from .gaps import GapFiller, require_flushed
 from .gates import Gate
 from .life_cycle import LifeCycle
 from .motion import MotionModel
@@ -22,6 +22,10 @@ from .part import Part
 from .reporting import BoxReporter
 from .rules import Rule
 from .table import TrackTable
+
+# glibc hands every large array back to the system until it has seen a larger one freed, up to 32 MiB.
+# Freeing one at the start spares a crowd's temporary arrays their page faults in each frame.
+np.empty(31 * 2**20, dtype=np.uint8)
 
 
 class ModularTracker:
@@ -78,8 +82,7 @@ class ModularTracker:
 
     def finish(self) -> EndedTracks:
         """End the tracks that are still alive, after ``flush``."""
-        if self._undecided or len(self._filler):
-            raise InputError("this tracker still holds frames back; call flush() before finish()")
+        require_flushed(len(self._undecided) + len(self._filler))
         return self._end(np.ones(len(self.table), dtype=bool))
 
     @property

@@ -4,6 +4,7 @@ from copy import deepcopy
 from datetime import datetime
 from itertools import product
 
+import cv2
 import numpy as np
 import pytest
 from clips import number_in, write_clip
@@ -198,3 +199,27 @@ def test_real_footage_with_two_frames_in_three_dropped(real_data, tmp_path):
         for seed in range(5)
     ]
     assert np.mean(uneven) > np.mean(even) - 3
+
+
+@pytest.mark.parametrize("config", ["motion", dict(type="CascadeTracker", embedding_weight=0)])
+def test_frames_that_are_stamped_as_they_arrive_in_bursts(config):
+    tracker = Tracker(tracker=config)
+    for frame in range(90):
+        tracks = tracker.update(None, [[*person(frame), 0.9]], time=frame // 3 / 10 + frame % 3 / 1000)
+    assert tracks.ids.tolist() == [1]
+
+
+def test_a_late_frame_may_show_more_parallax(monkeypatch):
+    limits, estimate = [], cv2.estimateAffinePartial2D
+
+    def spy(*points, ransacReprojThreshold):
+        limits.append(ransacReprojThreshold)
+        return estimate(*points, ransacReprojThreshold=ransacReprojThreshold)
+
+    monkeypatch.setattr(cv2, "estimateAffinePartial2D", spy)
+    image = cv2.resize(np.random.default_rng(0).integers(0, 255, (45, 80, 3), dtype=np.uint8), (640, 360))
+    tracker = Tracker(tracker="motion")
+    for time in (0, 0.1, 0.2, 0.3, 0.8):
+        tracker.update(image, [], time=time)
+    # The last interval is 0.5 s, and the mean of all four is 0.2 s.
+    assert limits == [1, 1, 1, 2.5]

@@ -53,7 +53,7 @@ def small(name, root):
     cfg.train_dataloader.update(batch_size=2, num_workers=0)
     cfg.train_dataloader.dataset.pipeline[2].size = (64, 64)
     for loader in filter(None, (cfg.val_dataloader, cfg.test_dataloader)):
-        loader.dataset.pipeline[1].scale = (64, 64)
+        loader.dataset.pipeline[0].transforms[1].scale = (64, 64)
     cfg.train_cfg.update(max_epochs=2, val_interval=2)
     cfg.default_hooks.checkpoint.update(interval=2, save_optimizer=False)
     return cfg

@@ -16,7 +16,6 @@ from ..life_cycle import LifeCycle
 from ..part import ABOVE_ZERO, option
 from ..table import TrackTable
 from .base import Assigner
-from .global_hypothesis import best_hypothesis
 
 
 @TASK_UTILS.register_module()
@@ -65,6 +64,8 @@ class MHTAssigner(Assigner):
         self, life_cycle: LifeCycle, step: TimeStep, detections: Detections, is_detected: bool
     ) -> None:
         """Add a frame: branch, choose the best global hypothesis, and keep the branches worth keeping."""
+        from .global_hypothesis import best_hypothesis  # Other trackers should not wait for SciPy.
+
         if not is_detected:
             life_cycle.foresee(self.branches, step, detections.warp)
             return

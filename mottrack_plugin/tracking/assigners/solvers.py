@@ -1,12 +1,12 @@
 """One-to-one assignment of tracks to detections."""
 
+import lap
 import numpy as np
-from scipy.optimize import linear_sum_assignment
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 # Up to so many rows and columns, one dense solve is quicker than splitting the problem.
 _DENSE_SIDE = 128
+# A cue may force a match with an infinite gain, on which the solver would never end.
+_LARGEST_GAIN = 1e9
 
 
 def greedy_pairs(rows: np.ndarray, columns: np.ndarray, gains: np.ndarray) -> np.ndarray:
@@ -52,11 +52,11 @@ def best_pairs(rows: np.ndarray, columns: np.ndarray, gains: np.ndarray) -> np.n
 
 
 def _solve_densely(rows: np.ndarray, columns: np.ndarray, gains: np.ndarray) -> np.ndarray:
-    table = np.zeros((rows.max() + 1, columns.max() + 1))
-    table[rows, columns] = gains
-    partner = np.full(len(table), -1)
-    solved_rows, solved_columns = linear_sum_assignment(table, maximize=True)
-    partner[solved_rows] = solved_columns
+    """By Jonker and Volgenant's algorithm. SciPy's would double the time that a tracker takes to start."""
+    side = max(rows.max(), columns.max()) + 1
+    costs = np.zeros((side, side))
+    costs[rows, columns] = -np.minimum(gains, _LARGEST_GAIN)
+    partner = lap.lapjv(costs, return_cost=False)[0]
     return partner[rows] == columns
 
 
@@ -74,6 +74,9 @@ def _independent_groups(rows: np.ndarray, columns: np.ndarray) -> list[np.ndarra
     """The pairs in batches that share no row or column."""
     if len(rows) <= 2 * _DENSE_SIDE:
         return [np.arange(len(rows))] if len(rows) else []
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
     nodes = rows.max() + columns.max() + 2
     graph = coo_array((np.ones(len(rows)), (rows, columns + rows.max() + 1)), shape=(nodes, nodes))
     components = connected_components(graph, directed=False)[1][rows]

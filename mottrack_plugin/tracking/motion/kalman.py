@@ -167,11 +167,6 @@ class ConstantVelocityMotion(KalmanMotion):
             noise[:, 2], first[:, 2] = self.aspect_noise, self.aspect_noise[:2]
         self._variances, self._first_variances = noise**2, first**2
 
-    def predict(self, table: TrackTable, step: TimeStep) -> None:
-        # A velocity is in pixels a frame, so it follows a change in the frames' rate.
-        table.state["velocity"] *= table.step.frame_rate / step.frame_rate
-        super().predict(table, step)
-
     def squared_scales(self, position: np.ndarray) -> np.ndarray:
         scales = position[:, [3, 3, 3, 3] if self.holds_aspect else [2, 3, 2, 3]] ** 2
         if self.holds_aspect:
