@@ -24,7 +24,7 @@ def decode_frames(path: Path, survey: Survey, wanted: range) -> Iterator[Frame]:
         has_b_frames = bool(demuxer.stream.codec_context.has_b_frames)
         ledger = PacketLedger(survey.pace.rate, has_b_frames, demuxer.is_broadcast)
         timeline = Timeline(survey.pace, starts_at_zero=demuxer.is_format("matroska"))
-        pictures, uncounted_damage = Pictures(demuxer.stream), None
+        pictures, uncounted_damage, is_cut = Pictures(demuxer.stream), None, False
         for current, following in pairwise(chain(_arrivals(demuxer, ledger), [None])):
             assert current is not None
             decoded, arrival = current
@@ -42,7 +42,8 @@ def decode_frames(path: Path, survey: Survey, wanted: range) -> Iterator[Frame]:
             timeline.skip(
                 survey.length - timeline.number if survey.is_promised else ledger.undecoded_at_end()
             )
-    _warn_of_damage(path, timeline, uncounted_damage)
+            is_cut = demuxer.is_unfinished or (demuxer.is_broadcast and arrival.is_damaged)
+    _warn_of_damage(path, timeline, uncounted_damage, is_cut)
 
 
 def _arrivals(demuxer: Demuxer, ledger: PacketLedger) -> Iterator[tuple[av.VideoFrame, Arrival]]:
@@ -78,7 +79,7 @@ def _decode(
             yield frame, arrival
 
 
-def _warn_of_damage(path: Path, timeline: Timeline, uncounted_damage: int | None) -> None:
+def _warn_of_damage(path: Path, timeline: Timeline, uncounted_damage: int | None, is_cut: bool) -> None:
     if uncounted_damage:
         logger.warning(
             "%s is damaged near frame %d. It has no timestamps to count lost frames by, "
@@ -93,4 +94,10 @@ def _warn_of_damage(path: Path, timeline: Timeline, uncounted_damage: int | None
             timeline.number,
             timeline.number - sum(map(len, timeline.missing)),
             name_frames(timeline.missing),
+        )
+    elif is_cut:
+        logger.warning(
+            "%s seems cut short after frame %d. The file does not say how many more it had",
+            path,
+            timeline.number,
         )

@@ -17,18 +17,24 @@ _DISCONTINUOUS = 0x200  # AVFMT_TS_DISCONT
 # FFmpeg reads about so many packets ahead while it opens a file, and reports their damage then.
 _PROBED_PACKETS = 50
 _MAX_READ_FAILURES = 100
+# A transport stream is made of packets of one of these sizes.
+_TS_PACKET_BYTES = (188, 192, 204)
 
 Logs = list[tuple[int, str, str]]  # Level, sender and message.
 
 
 @dataclass
 class Demuxer:
-    """One pass over a file's video stream. After it, ``ended_badly`` says whether the end was damaged."""
+    """One pass over a file's video stream. After it, ``ended_badly`` says whether the end was damaged.
+
+    If the file ``states_duration``, ``others_end`` is then the time at which its other streams end.
+    """
 
     container: InputContainer
     stream: av.VideoStream
     opened_badly: bool
     ended_badly: bool = False
+    others_end: float = 0.0
 
     @property
     def has_timestamps(self) -> bool:
@@ -39,6 +45,19 @@ class Demuxer:
     def is_broadcast(self) -> bool:
         """Whether the format is made to be joined anywhere, also between keyframes."""
         return bool(self.container.format.flags & (_NO_TIMESTAMPS | _DISCONTINUOUS))
+
+    @property
+    def states_duration(self) -> bool:
+        """Whether the header's duration, that of the longest stream, is the only sign of a cut."""
+        return (self.is_format("flv") or self.is_format("asf")) and self.container.duration is not None
+
+    @property
+    def is_unfinished(self) -> bool:
+        """Whether the file shows that it was cut short, though not by how much."""
+        if self.is_format("mpegts"):
+            return all(self.container.size % size for size in _TS_PACKET_BYTES)
+        # FFmpeg withholds an ASF's duration if the file is not as large as its header says.
+        return self.is_format("asf") and self.container.duration is None
 
     @property
     def tick(self) -> float:
@@ -54,13 +73,13 @@ class Demuxer:
     def packets(self) -> Iterator[tuple[av.Packet, bool]]:
         """Each packet in stored order, and whether damage was reported on the way to it."""
         count = failures = 0
-        packets, is_reported = self.container.demux(self.stream), False
+        packets, is_reported = self._demux(), False
         while failures < _MAX_READ_FAILURES:
             try:
                 with _listening() as logs:
                     packet = next(packets, None)
             except av.FFmpegError:
-                packets, failures, is_reported = self.container.demux(self.stream), failures + 1, True
+                packets, failures, is_reported = self._demux(), failures + 1, True
                 continue
             except IndexError:
                 packet = None  # PyAV's, after the last packet, if damage has made a new stream appear.
@@ -75,6 +94,14 @@ class Demuxer:
                 yield packet, self.ended_badly or is_reported
                 failures, is_reported = 0, False
         self.ended_badly |= is_reported
+
+    def _demux(self) -> Iterator[av.Packet]:
+        for packet in self.container.demux() if self.states_duration else self.container.demux(self.stream):
+            if packet.stream.index == self.stream.index:
+                yield packet
+            elif packet.pts is not None and packet.time_base:
+                end = float((packet.pts + (packet.duration or 0)) * packet.time_base)
+                self.others_end = max(self.others_end, end)
 
 
 @contextmanager

@@ -18,6 +18,8 @@ _JITTER = 0.1
 _BELIEVED_SHARE, _STEADY_SHARE = 0.25, 0.75
 # Damage may be reported so many packets before or after the gap that it leaves.
 _DAMAGE_REACH = 8
+# A header may overstate the duration by so many seconds, as it counts a last packet of sound, or a delay.
+_DURATION_SLACK = 0.5
 
 
 @dataclass(frozen=True)
@@ -124,6 +126,10 @@ def _cut_off(demuxer: Demuxer, scan: _Scan, rate: float) -> int:
         end = stream.frames * demuxer.tick  # An AVI counts ticks, with or without a frame.
     elif stream.frames and stream.duration:
         end = ((stream.start_time or 0) + stream.duration) * demuxer.tick
+    elif demuxer.states_duration and not demuxer.ended_badly:
+        end = (demuxer.container.duration or 0) / av.time_base
+        if end - max(scan.end, demuxer.others_end) <= max(_DURATION_SLACK, 2 / rate):
+            return 0
     elif demuxer.ended_badly and "DURATION" in stream.metadata:
         end = _seconds(stream.metadata["DURATION"])
     else:

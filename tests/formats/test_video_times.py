@@ -127,6 +127,39 @@ def test_a_file_cut_short_names_the_rest(suffix, tmp_path, caplog):
     assert message.endswith("frames 36 to 60")
 
 
+@pytest.mark.parametrize(
+    ("suffix", "codec"), [("ts", "libx264"), ("m2ts", "libx264"), ("mpg", "mpeg2video"), ("wmv", "wmv2")]
+)
+def test_a_cut_is_told_though_the_file_states_no_length(suffix, codec, tmp_path, caplog):
+    path = write_clip(tmp_path / f"a.{suffix}", rate=25, codec=codec)
+    assert len(read(path)[1]) == 60 and not caplog.messages
+    path.write_bytes(path.read_bytes()[: path.stat().st_size * 3 // 5])
+    numbers = read(path)[1]
+    (message,) = caplog.messages
+    assert f"cut short after frame {numbers[-1]}." in message
+
+
+def test_an_flv_cut_between_packets_names_the_rest(tmp_path, caplog):
+    path = write_clip(tmp_path / "a.flv", rate=25)
+    path.write_bytes(path.read_bytes()[: packet_spans(path)[35][0]])
+    assert read(path)[1] == span(1, 35)
+    (message,) = caplog.messages
+    assert message.endswith("frames 36 to 60")
+
+
+@pytest.mark.parametrize("suffix", ["flv", "wmv"])
+def test_sound_that_outlasts_the_picture_is_no_cut(suffix, tmp_path, caplog):
+    with av.open(str(tmp_path / f"a.{suffix}"), "w") as file:
+        video = file.add_stream("libx264", 25, width=64, height=48)
+        sound = file.add_stream("aac", 44100, layout="mono")
+        silence = av.AudioFrame.from_ndarray(np.zeros((1, 3 * 44100), np.float32), "fltp", "mono")
+        silence.sample_rate, silence.pts = 44100, 0
+        for frame in [*(av.VideoFrame.from_ndarray(picture(n), "bgr24") for n in range(25)), None]:
+            file.mux(video.encode(frame))
+        file.mux([*sound.encode(silence), *sound.encode()])
+    assert read(tmp_path / f"a.{suffix}")[1] == span(1, 25) and not caplog.messages
+
+
 def test_damage_in_a_bare_stream_is_said_to_be_uncountable(tmp_path, caplog):
     path = write_clip(tmp_path / "a.h264")
     spans, content = packet_spans(path), path.read_bytes()
