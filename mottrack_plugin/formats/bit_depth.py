@@ -10,6 +10,10 @@ logger = logging.getLogger(__name__)
 
 # Sensors give up to 14 bits, which fill no more than this much of a 16-bit file's range.
 _NARROW_SPAN = 2**14
+# Nearly all of an image lies between these percentiles. Over this span its top 8 bits would show 16 levels.
+_BULK, _FAINT_SPAN = (2, 98), 2**12
+# So many pixels apart is enough for percentiles. A prime does not fall into step with the columns.
+_STEP = 13
 
 
 def stretch_if_narrow(image: np.ndarray, source: str) -> np.ndarray | None:
@@ -18,8 +22,14 @@ def stretch_if_narrow(image: np.ndarray, source: str) -> np.ndarray | None:
     smooth = cv2.medianBlur(values, 3)  # Dead pixels must not set the range.
     low, high = float(smooth.min()), float(smooth.max())
     # 8-bit values that were only widened are multiples of 257.
-    if image.dtype == np.uint16 and (not 0 < high - low < _NARROW_SPAN or not (image % 257).any()):
+    if image.dtype == np.uint16 and (low == high or not (image % 257).any()):
         return None
+    if image.dtype == np.uint16 and high - low >= _NARROW_SPAN:
+        # Nor must a flame, a caption or a blank border, if the scene itself would then hardly show.
+        scene = smooth[(smooth > 0) & (smooth < np.iinfo(np.uint16).max)][::_STEP]
+        low, high = np.percentile(scene, _BULK).tolist() if scene.size else (0, 0)
+        if not 0 < high - low < _FAINT_SPAN:
+            return None
     _give_notice(source, str(image.dtype))
     return ((values - low) * (255 / (high - low or 1))).clip(0, 255).round().astype(np.uint8)
 

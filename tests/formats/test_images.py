@@ -58,6 +58,16 @@ def test_deep_images_are_stretched_with_one_notice(name, values, tmp_path, caplo
     assert str(tmp_path) in message and "scaled" in message
 
 
+@pytest.mark.parametrize(("scene", "patch"), [(7000, 40000), (29000, 0), (7000, 65535)])
+def test_a_flame_or_a_blank_corner_does_not_hide_a_thermal_scene(scene, patch, tmp_path, caplog):
+    values = np.tile(np.linspace(scene, scene + 2000, 200), (100, 1)).astype(np.uint16)
+    values[:8, :8] = patch
+    cv2.imwrite(str(tmp_path / "a.png"), values)
+    image = read_image(tmp_path / "a.png")
+    np.testing.assert_allclose(image[50, :, 0], np.linspace(0, 255, 200), atol=8)
+    assert "scaled" in caplog.text
+
+
 @pytest.mark.parametrize("values", [60000 * RAMP, np.round(20 * RAMP) * 257, 0 * RAMP + 30000])
 def test_ordinary_16_bit_images_keep_their_brightness(values, tmp_path, caplog):
     cv2.imwrite(str(tmp_path / "a.png"), values.astype(np.uint16))
