@@ -18,7 +18,10 @@ def add_scoring_options(parser: argparse.ArgumentParser, results: int | str = 1)
         "--benchmark", choices=BENCHMARKS, help="whose classes and distractors apply (by sequence name)"
     )
     parser.add_argument(
-        "--labelled-frames", action="store_true", help="score only the frames on which GT has a row"
+        "--labelled-frames",
+        "--labeled-frames",
+        action="store_true",
+        help="score only the frames on which GT has a row",
     )
 
 

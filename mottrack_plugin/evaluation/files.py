@@ -18,6 +18,7 @@ from .counts import Comparison, Counts
 from .frames import check_half, find_label_gaps
 from .official import summarize
 from .overlaps import TooManyOverlaps
+from .placement import check_placement
 
 logger = logging.getLogger(__name__)
 
@@ -84,11 +85,12 @@ def compare_file(
         else:
             length = sequence.length or int(truth.frames.max(initial=0))
             frames = _frames_of(split, length, is_length_known=sequence.length is not None)
-            check_half(truth[rules.is_scored(truth)], results, path, split, length)
-        truth, results = (each.between(frames.start, frames.stop - 1) for each in (truth, results))
+            if check_half(truth[rules.is_scored(truth)], results, path, split, length):
+                check_placement(truth, results, sequence.ground_truth_path, path)
+        results = results.between(frames.start, frames.stop - 1)
         if labelled_frames or _must_skip_gaps(sequence, truth, results, isinstance(split, range)):
             results = results[np.isin(results.frames, truth.frames)]
-        return rules.compare(truth, results)
+        return rules.compare(truth.between(frames.start, frames.stop - 1), results)
     except TooManyOverlaps as error:
         raise InputError(f"{path}: {error}") from error
 

@@ -39,7 +39,8 @@ def summarize(sequences: Mapping[str, Mapping[str, Counts]]) -> dict[str, Any]:
     if not any(counts["true_boxes"] for counts in parts):
         raise InputError(
             f"nothing to score: the ground truth of {', '.join(sequences)} has no box that counts in these "
-            "frames. It is empty there, or holds only distractors and ignored boxes"
+            "frames. It is empty there, or holds only distractors and ignored boxes. "
+            "If its classes are your own, name them in gt/labels.txt, one on each line"
         )
     names = dict.fromkeys(name for classes in sequences.values() for name in classes)
     summary = {

@@ -12,7 +12,7 @@ _LARGEST_FRACTION = 2.0
 _MARGIN = 0.05
 # "Nearly all" leaves room for a few degenerate or unclipped boxes.
 _NEARLY_ALL = 0.98
-_FEWEST_BOXES = 10
+FEWEST_BOXES = 10
 # Box sizes that must end at an edge. One object can do so by chance for a while, but not at two edges.
 _FEWEST_AT_ONE_EDGE, _FEWEST_AT_TWO_EDGES = 20, 4
 _ROUNDING = 1.0
@@ -23,7 +23,7 @@ _PILE_UP = 3
 # Rows are checked at even steps up to this many, so that the checks cost next to nothing.
 _SAMPLE = 5000
 
-_NAME_THEM = "If so, add a first line that names the columns, such as frame,id,{},score"
+NAME_THE_COLUMNS = "If so, add a first line that names the columns, such as frame,id,{},score"
 
 
 def find_misfit(boxes: np.ndarray, image_size: tuple[int, int] | None, is_format_known: bool) -> str | None:
@@ -31,20 +31,19 @@ def find_misfit(boxes: np.ndarray, image_size: tuple[int, int] | None, is_format
     boxes = boxes[:: len(boxes) // _SAMPLE + 1]
     boxes = boxes[np.isfinite(boxes).all(axis=1)]
     corners, sizes = boxes[:, :2], boxes[:, 2:] - boxes[:, :2]
-    if len(boxes) >= _FEWEST_BOXES and is_format_known and (sizes < 0).any(axis=1).mean() > 0.5:
+    if len(boxes) >= FEWEST_BOXES and is_format_known and (sizes < 0).any(axis=1).mean() > 0.5:
         return "most boxes end before they start; do the columns named as corners hold a width and a height?"
     if image_size is None or not len(boxes):
         return None
     image, shown = np.array(image_size), "{}x{}".format(*image_size)
-    is_fraction = (np.abs([corners, sizes]) <= _LARGEST_FRACTION).all(axis=(0, 2))
-    if is_fraction.mean() >= _NEARLY_ALL and (sizes % 1).any():
+    if are_fractions(boxes):
         return f"the boxes seem to be fractions of the image, in 0..1; multiply them by its size, {shown}"
     if not is_format_known and _are_corners(corners, sizes, image):
         cause = f"the boxes leave the {shown} image, but fit it as corners x1, y1, x2, y2"
-        return f"{cause}. {_NAME_THEM.format('x1,y1,x2,y2')}"
+        return f"{cause}. {NAME_THE_COLUMNS.format('x1,y1,x2,y2')}"
     if not is_format_known and _are_centers(corners, sizes, image):
         cause = f"the boxes leave the {shown} image, but fit it if x and y are their centres"
-        return f"{cause}. {_NAME_THEM.format('cx,cy,w,h')}"
+        return f"{cause}. {NAME_THE_COLUMNS.format('cx,cy,w,h')}"
     if _are_of_a_larger_image(corners, image):
         reach = "x = {:.0f} and y = {:.0f}".format(*boxes[:, 2:].max(axis=0))
         return (
@@ -52,6 +51,12 @@ def find_misfit(boxes: np.ndarray, image_size: tuple[int, int] | None, is_format
             "from another resolution or another video. Scale them to this size"
         )
     return None
+
+
+def are_fractions(boxes: np.ndarray) -> bool:
+    corners, sizes = boxes[:, :2], boxes[:, 2:] - boxes[:, :2]
+    is_fraction = (np.abs([corners, sizes]) <= _LARGEST_FRACTION).all(axis=(0, 2))
+    return bool(is_fraction.mean() >= _NEARLY_ALL and (sizes % 1).any())
 
 
 def _are_corners(first: np.ndarray, second: np.ndarray, image: np.ndarray) -> bool:
@@ -62,7 +67,7 @@ def _are_corners(first: np.ndarray, second: np.ndarray, image: np.ndarray) -> bo
     is_over = first + second > image * (1 + _MARGIN)
     is_too_wide, is_too_tall = is_over.T
     # Someone near the camera, at the left, is too tall as well. But their width does not follow their x.
-    follows_x = len(first) >= _FEWEST_BOXES and (second - first)[:, 0].std() < first[:, 0].std() / 4
+    follows_x = len(first) >= FEWEST_BOXES and (second - first)[:, 0].std() < first[:, 0].std() / 4
     is_mostly_below = first[:, 1] + second[:, 1] / 2 > image[1]
     return bool((fits & (is_too_wide | is_mostly_below | (is_too_tall & follows_x))).mean() > _NOTABLE_SHARE)
 
@@ -81,4 +86,4 @@ def _are_centers(points: np.ndarray, sizes: np.ndarray, image: np.ndarray) -> bo
 
 def _are_of_a_larger_image(corners: np.ndarray, image: np.ndarray) -> bool:
     is_beyond = (corners > image * (1 + _MARGIN)).any(axis=1)
-    return bool(is_beyond.sum() >= _FEWEST_BOXES and is_beyond.mean() > _NOTABLE_SHARE)
+    return bool(is_beyond.sum() >= FEWEST_BOXES and is_beyond.mean() > _NOTABLE_SHARE)

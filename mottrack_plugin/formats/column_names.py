@@ -5,7 +5,7 @@ import re
 # Where a header has several names for one role, as in ``id`` beside ``track_id``, the earlier one wins.
 _SPELLINGS = {
     "frame": "frame frameid frameindex frameidx framenumber framenum frameno framenr frames fid fn f "
-    "imageid imgid",
+    "imageid imgid image img",
     "id": "trackid trackerid trackingid trackletid track trackno tracknumber trackidx targetid objectid "
     "objid instanceid personid identity identitynumber tid pid id ids object target",
     "left": "left xmin minx xleft leftx xtl tlx topleftx xtopleft x1",
@@ -16,10 +16,11 @@ _SPELLINGS = {
     "center_y": "cy yc centery ycenter centroidy ycentroid ctry yctr midy ymid",
     "x": "x posx xpos",
     "y": "y posy ypos",
-    "width": "w width",
-    "height": "h height",
-    "score": "score conf confidence confidencescore detscore detconf detectionscore detectionconfidence "
-    "trackscore prob probability scores",
+    "width": "w width bw wd",
+    "height": "h height bh ht",
+    "score": "score conf confidence confidencescore detscore detconf detconfidence detectionscore "
+    "detectionconf detectionconfidence trackscore trackconf trackconfidence confscore confidencelevel prob "
+    "probability scores certainty likelihood objectness",
     "flag": "flag notignored consider considered active valid mark",
     "ignored": "ignore ignored iscrowd outside lost",
     "class": "classid clsid categoryid catid labelid classindex classidx class cls category objectcategory "

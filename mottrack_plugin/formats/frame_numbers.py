@@ -8,6 +8,7 @@ import numpy as np
 
 from ..errors import InputError
 from .columns import Columns
+from .images import find_skipped_names
 
 
 def line_up_from_zero(columns: Columns, images: dict[int, Path]) -> Columns:
@@ -24,6 +25,18 @@ def line_up_from_zero(columns: Columns, images: dict[int, Path]) -> Columns:
             )
     frames = np.array([frame_named[number] for number in numbers], dtype=float)
     return replace(columns, values=columns.values | {"frame": frames})
+
+
+def require_no_skipped_names(columns: Columns, images: dict[int, Path]) -> None:
+    """Where rows go on past the last image, a gap in the images' names is the likely cause."""
+    last = columns.values["frame"].max(initial=0)
+    if last > max(images, default=last) and (skips := find_skipped_names(images)):
+        before, after = skips[0]
+        raise InputError(
+            f"{columns.path}: has frames up to {last:.12g}, but {before.parent} has {len(images)} images, "
+            f"whose names skip from {before.name} to {after.name}. Put the missing images back, or "
+            "name the others by their frame numbers alone, from 1"
+        )
 
 
 def require_clear_numbering(

@@ -7,7 +7,7 @@ values. Coordinates pass through unchanged in both directions; in memory a box i
 import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -34,7 +34,8 @@ class Rows:
     """The rows of one file, ordered by frame. ``classes`` count from 1; 1 where the file has none.
 
     In ground truth ``scores`` is the flag: 1 for a row that is scored, else 0. Class 0, always with
-    flag 0 and id -1, is one of VisDrone's ignored regions.
+    flag 0 and id -1, is one of VisDrone's ignored regions. ``names_the_corner`` if a header has said
+    which point of the box the file gives.
     """
 
     frames: np.ndarray
@@ -44,6 +45,7 @@ class Rows:
     classes: np.ndarray
     visibility: np.ndarray
     has_classes: bool = False
+    names_the_corner: bool = False
 
     def __len__(self) -> int:
         return len(self.frames)
@@ -51,7 +53,7 @@ class Rows:
     def __getitem__(self, index: np.ndarray | slice) -> "Rows":
         columns = (self.frames, self.ids, self.boxes, self.scores, self.classes, self.visibility)
         frames, ids, boxes, scores, classes, visibility = (column[index] for column in columns)
-        return Rows(frames, ids, boxes, scores, classes, visibility, self.has_classes)
+        return Rows(frames, ids, boxes, scores, classes, visibility, self.has_classes, self.names_the_corner)
 
     def between(self, first: int, last: int) -> "Rows":
         """The rows of frames ``first`` to ``last``, both included."""
@@ -108,7 +110,7 @@ def to_rows(
     boxes = rows.boxes[rows.scores != 0] if kind == "ground truth" else rows.boxes
     if misfit := find_misfit(boxes, image_size, columns.names_the_corner):
         raise InputError(f"{columns.path}: {misfit}")
-    return rows
+    return replace(rows, names_the_corner=columns.names_the_corner)
 
 
 def _checked(table: NumberTable, kind: Kind, has_regions: bool) -> Rows:
@@ -209,7 +211,10 @@ def _require_classes(table: NumberTable) -> None:
     is_class = (classes == np.round(classes)) & (np.abs(classes) < 2**31)
     table.refuse(~is_class, _CLASS, "class {} is not a whole number")
     if (classes > 0).any():
-        cause = "class {} beside other classes; they must count from 1, unless the benchmark is VisDrone"
+        cause = (
+            "class {} beside other classes; they must count from 1, so add 1 to each. "
+            "For VisDrone's ignored regions, give --benchmark VisDrone"
+        )
         table.refuse(classes == 0, _CLASS, cause)
 
 

@@ -3,6 +3,7 @@
 import configparser
 import math
 import os
+import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -12,7 +13,12 @@ import numpy as np
 
 from ..errors import InputError, require_choice
 from .columns import Kind, read_columns
-from .frame_numbers import line_up_from_zero, require_clear_numbering, require_one_order
+from .frame_numbers import (
+    line_up_from_zero,
+    require_clear_numbering,
+    require_no_skipped_names,
+    require_one_order,
+)
 from .images import number_frames, read_image
 from .mot_text import MAX_FRAMES, Rows, to_rows
 from .text_table import read_text
@@ -24,6 +30,7 @@ MAX_IMAGE_SIDE = 100_000
 PEDESTRIAN = 1
 DISTRACTORS = (2, 7, 8, 12)
 _LAST_MOT_CLASS = 13
+_VISDRONE_FROM_ZERO = re.compile(r"ignored?([ _-]?regions?)? pedestrian people ", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -94,7 +101,8 @@ class Sequence:
         names = tuple(line.strip() for line in read_text(path).strip().splitlines())
         if not names or not all(names) or len(set(names)) < len(names):
             raise InputError(f"{path}: must hold one class name on each line, with no gap and none twice")
-        return names
+        # VisDrone's own list starts with its class 0.
+        return names[1:] if _VISDRONE_FROM_ZERO.match(" ".join(names)) else names
 
     @property
     def _may_be_from_cvat(self) -> bool:
@@ -143,6 +151,8 @@ class Sequence:
         counts_from_zero = bool((columns.values["frame"] == 0).any())
         if counts_from_zero:
             columns = line_up_from_zero(columns, self.images)
+        if self.stated_length is None:
+            require_no_skipped_names(columns, self.images)
         last_frame = self.length or MAX_FRAMES
         return to_rows(
             columns, kind, last_frame, self.frame_size, self.class_names, benchmark

@@ -139,6 +139,13 @@ def test_a_gap_in_names_that_count_by_position_is_named(tmp_path, caplog):
     assert "skip from frame_9.png to frame_20.png" in message
 
 
+def test_the_gap_is_named_too_if_the_missing_images_have_detections(tmp_path):
+    folder = write_images(tmp_path / "a", [*range(1, 11), *range(21, 31)], "frame_{}.png")
+    (source,) = find_sources(folder, boxes_for(tmp_path, range(1, 31)))
+    with pytest.raises(InputError, match=r"skip from frame_10\.png to frame_21\.png"):
+        source.read_detections()
+
+
 def test_a_delayed_trackers_frames_come_out_before_a_bad_image_stops_it(tmp_path):
     (write_images(tmp_path / "a", range(1, 6)) / "000006.png").touch()
     (source,), numbers = find_sources(tmp_path / "a", boxes_for(tmp_path, range(1, 7))), []

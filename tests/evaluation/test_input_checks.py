@@ -1,6 +1,7 @@
 """Input that would otherwise pass as a very bad tracker."""
 
 import json
+import shutil
 import tracemalloc
 from pathlib import Path
 
@@ -128,6 +129,8 @@ UNLABELLED = {
     "every tenth and the last": ([*ALL[::10], 100], "one frame in 10"),
     "key frames": ([1, 4, 13, 19, 40, 47, 72, 100], "only 8 of the frames 1 to 100"),
     "bursts": ([n for n in ALL if n % 20 < 5], "only 25 of the frames"),
+    "three stills": ([5, 50, 95], "only 3 of the frames 1 to 100"),
+    "one still": ([40], "only 1 of the frames 1 to 100"),
     "the start": (range(1, 31), "just after frame 30"),
     "the end": (range(70, 101), "just before frame 70"),
 }
@@ -157,6 +160,63 @@ def test_unlabelled_frames_are_told_and_can_be_left_out(frames, cause, run, tmp_
 def test_an_empty_scene_is_not_taken_for_missing_labels(gt, extra, false_positives, run):
     scores, said = run(gt, gt + extra)
     assert scores["FP"] == false_positives and not said
+
+
+def test_a_half_too_short_for_the_pattern_is_judged_by_the_whole(run):
+    scores, said = run(walk(ALL[::20]), walk(VAL), "--split", "val-half")
+    assert scores is None and "one frame in 20" in said
+
+
+def boxes_as(form, header=(), sizes=((30, 50), (44, 90))):
+    """Two objects near the top left corner, where no form of their boxes leaves the image."""
+    boxes = [(n, track, 100 * track + n, 90, *size) for n in ALL for track, size in enumerate(sizes, 1)]
+    return [*header, *(",".join(map(str, (n, track, *FORMS[form](*box)))) for n, track, *box in boxes)]
+
+
+FORMS = {
+    "plain": lambda x, y, w, h: (x, y, w, h),
+    "cx,cy,w,h": lambda x, y, w, h: (x + w / 2, y + h / 2, w, h),
+    "x1,y1,x2,y2": lambda x, y, w, h: (x, y, x + w, y + h),
+    "half the size": lambda x, y, w, h: (x / 2, y / 2, w / 2, h / 2),
+}
+
+
+@pytest.mark.parametrize("form", ["cx,cy,w,h", "x1,y1,x2,y2"])
+@pytest.mark.parametrize("wrong", ["gt.txt", "a.txt"])
+def test_the_other_file_shows_a_wrong_form(form, wrong, run, tmp_path):
+    order = 1 if wrong == "gt.txt" else -1
+    scores, said = run(*[boxes_as(form), boxes_as("plain")][::order])
+    assert scores is None and f"{wrong}: 0% of the boxes match" in said and f"frame,id,{form}" in said
+    shutil.rmtree(tmp_path / "gt")
+    scores, said = run(*[boxes_as(form, [f"frame,id,{form}"]), boxes_as("plain")][::order])
+    assert scores["HOTA"] == 100 and not said
+
+
+@pytest.mark.parametrize(
+    ("gt", "results", "cause"),
+    [
+        (boxes_as("plain"), boxes_as("half the size"), "another resolution"),
+        (boxes_as("plain"), boxes_as("cx,cy,w,h", ["frame,id,left,top,w,h"]), "hardly any box"),
+        (boxes_as("plain", sizes=[(30, 50)]), boxes_as("cx,cy,w,h", sizes=[(30, 50)]), "centres"),
+    ],
+    ids=["scaled", "the header insists", "a constant offset"],
+)
+def test_boxes_that_may_just_be_bad_are_scored_with_a_warning(gt, results, cause, run):
+    scores, said = run(gt, results)
+    assert scores["TP"] == 0 and cause in said
+
+
+def test_fractions_are_refused_without_the_images_size(tmp_path):
+    write_rows(tmp_path / "a/gt/gt.txt", walk(ALL))
+    write_rows(tmp_path / "a.txt", [f"{n},1,0.1,0.2,0.05,0.1" for n in ALL])
+    with pytest.raises(InputError, match="fractions of the image"):
+        score_folder(tmp_path / "a", tmp_path / "a.txt")
+
+
+def test_visdrones_list_of_classes_may_start_at_its_class_0(run, tmp_path):
+    gt = ["1,1,10,10,20,50,1,4,0,0", "1,0,500,0,100,100,0,0,0,0"]
+    run(gt, ["1,1,10,10,20,50,1,4,-1,-1"], labels=f"ignored-regions {VISDRONE}")
+    assert json.loads((tmp_path / "s.json").read_text())["classes"]["car"]["TP"] == 1
 
 
 def test_our_own_runs_score_every_nth_frame_and_say_so_once(tmp_path, caplog):

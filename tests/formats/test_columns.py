@@ -21,6 +21,7 @@ def read(lines, tmp_path, reader=read_results, **options):
     [
         ("frame,id,cx,cy,w,h,score", "2,7,25,50,30,60,1"),
         ("frame,id,x1,y1,x2,y2", "2,7,10,20,40,80"),
+        ("image,id,tl_x,tl_y,bw,bh,det_confidence", "2,7,10,20,30,60,1"),
         ("frame,id,x0,y0,x1,y1", "2,7,10,20,40,80"),
         ("id,frame,y,x,h,w", "7,2,20,10,60,30"),
         ("frame id l t r b", "2 7 10 20 40 80"),
