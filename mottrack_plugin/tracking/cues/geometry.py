@@ -43,7 +43,8 @@ class MotionCue(Cue):
         motion_weight: Raising it asks detections to lie closer to the prediction.
         uncertainty_weight: Raising it makes long-lost tracks, whose predictions are wide, pay more.
         degrees_of_freedom: The n above. Raising it thins the tails, towards a Gaussian's.
-        reference_deviation: The innovation's standard deviation at which the second part is 0.
+        reference_deviation: The innovation's standard deviation at which the second part is 0. On a late
+            frame it grows as a random walk's does, since that uncertainty is no fault of the track's.
     """
 
     motion: KalmanMotion
@@ -56,7 +57,8 @@ class MotionCue(Cue):
         innovation, variance, scales = self.motion.innovations(table, detections, pairs)
         freedom = self.degrees_of_freedom
         distance = (freedom + 1) / 2 * _sum_of_logs(1 + innovation**2 / (freedom * variance))
-        uncertainty = _sum_of_logs(variance / (self.reference_deviation**2 * scales)) / 2
+        reference_variance = self.reference_deviation**2 * table.step.lateness
+        uncertainty = _sum_of_logs(variance / (reference_variance * scales)) / 2
         return -self.motion_weight * distance - self.uncertainty_weight * uncertainty
 
 
