@@ -54,8 +54,8 @@ class Demuxer:
     @property
     def is_unfinished(self) -> bool:
         """Whether the file shows that it was cut short, though not by how much."""
-        if self.is_format("mpegts"):
-            return all(self.container.size % size for size in _TS_PACKET_BYTES)
+        if self.is_format("mpegts") and (file_size := self.container.size):
+            return all(file_size % size for size in _TS_PACKET_BYTES)
         # FFmpeg withholds an ASF's duration if the file is not as large as its header says.
         return self.is_format("asf") and self.container.duration is None
 
