@@ -41,7 +41,7 @@ def test_rows_line_up_with_images(names, frame, image, tmp_path):
     [
         (["000060.jpg", "000061.jpg"], "has frame 1, but no image"),
         (["0.jpg", "1.jpg"], "frame 1 could be 0.jpg or 1.jpg"),
-        (["000002.jpg", "cover.jpg"], "000002.jpg is named by a number and cover.jpg is not"),
+        (["000002.jpg", "cover.jpg"], "cover.jpg is not named like 000002.jpg"),
         ([f"img{n}.png" for n in range(1, 13)], "frame 2 is img2.png in natural order, but img10.png"),
         (["a.png", "B.png"], "frame 1 is a.png in natural order, but B.png"),
     ],

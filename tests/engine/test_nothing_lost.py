@@ -75,10 +75,10 @@ def test_ctrl_c_keeps_finished_sequences_and_the_frames_so_far(tmp_path, monkeyp
     earlier = write_rows(tmp_path / "out/b.txt", ["mine"])
     update, frames = Tracker.update, iter(range(1000))
 
-    def update_until_interrupted(*arguments):
+    def update_until_interrupted(*arguments, **options):
         if next(frames) == 40 + 25:
             raise KeyboardInterrupt
-        return update(*arguments)
+        return update(*arguments, **options)
 
     monkeypatch.setattr(Tracker, "update", update_until_interrupted)
     options = ["--video", "--overwrite", "--out", tmp_path / "out"]
