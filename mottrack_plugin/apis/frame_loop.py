@@ -67,10 +67,13 @@ def tracked_frames(
     births = source.read_births()
     count, frames = frames_for(tracker, source, detections, split, keep_images, frame_rate)
     waiting: deque[tuple[Frame, SquarePixels]] = deque()
+    has_tracks = False
 
     def settled(*results: Tracks) -> Iterator[tuple[Frame, Tracks]]:
+        nonlocal has_tracks
         for tracks in results:
             if tracks.frame > 0:
+                has_tracks = has_tracks or len(tracks) > 0
                 frame, square = waiting.popleft()
                 yield frame, replace(square.tracks_to_stored(tracks), frame=frame.number)
 
@@ -93,6 +96,13 @@ def tracked_frames(
         raise
     yield from settled(*tracker.flush())
     _warn_of_unused(source, detections, split, last_number)
+    if not has_tracks and (best := tracker.pipeline.filter.best_probability) is not None:
+        logger.warning(
+            "%s: no detection became a track. The best score was %.2f; if such boxes are real objects, lower "
+            "birth_score and min_score, or give the detector's score_range",
+            source.name,
+            best,
+        )
 
 
 def stream_images(

@@ -120,7 +120,8 @@ class Tracker:
             # The camera is followed outside the boxes, and the last tracks are the best guess at those.
             last = self.pipeline.tracker.latest
             guess = Detections.of(last.boxes, last.scores, time=time)
-            empty.warp = self.pipeline.follow_camera(guess, frame).warp
+            self.pipeline.follow_camera(guess, frame)
+            empty.warp, empty.is_cut = guess.warp, guess.is_cut
         return self._named(self.pipeline.tracker.update(empty, is_detected=False))
 
     def stream(

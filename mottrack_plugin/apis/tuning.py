@@ -74,6 +74,9 @@ def tune(
         study.tell(trial, hota(changes, searched))
         progress.set_postfix(best=f"{study.best_value:.2f}")
     best = {name: round(value, 3) for name, value in study.best_params.items()}
+    if pipeline.filter.max_score_stretch > 1:
+        # The limits were found for stretched scores, and a config that sets them would switch that off.
+        best["max_score_stretch"] = pipeline.filter.max_score_stretch
     return Tuning(
         pipeline.config | best, {name: (before[name], hota(best, each)) for name, each in parts.items()}
     )

@@ -26,7 +26,9 @@ class OpticalFlowCamera(Part):
             Parallax grows with time, so the threshold grows with a late frame's interval. Otherwise
             such a frame would be fitted to another part of the scene than its neighbours.
         flow_still_distance: If no point moves farther, the camera counts as still.
-        flow_max_zoom: A larger zoom in one frame is taken for a cut.
+        flow_max_zoom: A larger zoom in one frame is taken for a failed fit.
+        cut_followed_share, cut_similarity: A frame starts another shot if the fit suddenly holds fewer than
+            this share of the points, and the backgrounds correlate less than this. 0 finds no cuts.
         foreground_score: Boxes with this score or more hide the background.
     """
 
@@ -41,6 +43,8 @@ class OpticalFlowCamera(Part):
     flow_min_inliers: int = option(12, low=2)
     flow_still_distance: float = option(0.3)
     flow_max_zoom: float = option(1.25, low=1)
+    cut_followed_share: float = option(0.25, high=1)
+    cut_similarity: float = option(0.6, high=1)
     foreground_score: float = option(0.5, high=1)
 
     def __post_init__(self) -> None:
@@ -48,6 +52,7 @@ class OpticalFlowCamera(Part):
         self._clock = Clock(frame_rate=1)  # It sees only stated times, so the rate is never used.
         self._grey: np.ndarray | None = None
         self._points = np.zeros((0, 2), dtype=np.float32)
+        self._foreground, self._was_followed = np.zeros((0, 4)), False
 
     @property
     def is_active(self) -> bool:
@@ -57,8 +62,11 @@ class OpticalFlowCamera(Part):
         """The map (2, 3) from the last image's pixels to this one's.
 
         Exactly the identity for a still camera, and ``None`` for a first or blank frame or a cut.
+        It also sets ``detections.is_cut``.
         """
         import cv2  # A tracker that gets no frames should not wait for it.
+
+        from .cuts import scene_similarity
 
         # A frame that the tracker refused may come again with the same time.
         is_new_time = detections.time is not None and detections.time > self._clock.latest.time
@@ -67,13 +75,18 @@ class OpticalFlowCamera(Part):
         scale = min(self.flow_side / max(height, width), 1)
         size = (max(round(width * scale), 1), max(round(height * scale), 1))
         grey = cv2.cvtColor(cv2.resize(image, size), cv2.COLOR_BGR2GRAY)
-        before, points = self._grey, self._points
-        foreground = detections.boxes[detections.scores >= self.foreground_score]
-        self._grey, self._points = grey, self._background_grid(grey.shape, foreground * scale)
+        before, points, covered, was_followed = self._grey, self._points, self._foreground, self._was_followed
+        self._foreground = scale * detections.boxes[detections.scores >= self.foreground_score]
+        self._grey, self._points = grey, self._background_grid(grey.shape, self._foreground)
+        self._was_followed = False
         if before is None or before.shape != grey.shape or len(points) < self.flow_min_inliers:
             return None
-        warp = self._fit(before, grey, points, self.flow_inlier_distance * lateness)
-        return None if warp is None else warp / (1, 1, scale)
+        warp, followed_share = self._fit(before, grey, points, self.flow_inlier_distance * lateness)
+        self._was_followed = followed_share >= self.cut_followed_share
+        if was_followed and not self._was_followed:
+            covered = np.vstack([covered, self._foreground])
+            detections.is_cut = scene_similarity(before, grey, covered) < self.cut_similarity
+        return None if warp is None or detections.is_cut else warp / (1, 1, scale)
 
     def skip(self) -> None:
         """A frame came without an image, so the next one cannot be compared with the last."""
@@ -89,7 +102,8 @@ class OpticalFlowCamera(Part):
 
     def _fit(
         self, before: np.ndarray, after: np.ndarray, points: np.ndarray, inlier_distance: float
-    ) -> np.ndarray | None:
+    ) -> tuple[np.ndarray | None, float]:
+        """The map, and the share of the points with texture that it holds."""
         import cv2
 
         moved, status, error = cv2.calcOpticalFlowPyrLK(
@@ -103,12 +117,13 @@ class OpticalFlowCamera(Part):
         )
         is_followed = (status[:, 0] == 1) & (error[:, 0] < self.flow_max_error)
         if is_followed.sum() < self.flow_min_inliers:
-            return None
+            return None, 0
         points, moved = points[is_followed], moved[is_followed]
         warp, is_inlier = cv2.estimateAffinePartial2D(points, moved, ransacReprojThreshold=inlier_distance)
         if warp is None or is_inlier.sum() < self.flow_min_inliers:
-            return None
+            return None, 0
         if not 1 / self.flow_max_zoom < np.hypot(*warp[:, 0]) < self.flow_max_zoom:
-            return None
+            return None, 0
         shifts = points @ warp[:, :2].T + warp[:, 2] - points
-        return warp if np.abs(shifts).max() > self.flow_still_distance else np.eye(2, 3)
+        is_still = np.abs(shifts).max() <= self.flow_still_distance
+        return np.eye(2, 3) if is_still else warp, is_inlier.sum() / status.sum()

@@ -9,7 +9,7 @@ from mmdet.registry import TASK_UTILS
 
 from .. import perception, tracking  # noqa: F401 (they register the parts)
 from ..errors import InputError, nearest_name, require_choice
-from .presets import ASSIGNMENTS, PRESETS, Settings
+from .presets import ASSIGNMENTS, PRESETS, SCORE_LIMITS, Settings
 
 # In the order of building: a part gets an earlier one by having an argument of its name.
 SLOTS = ("filter", "camera", "scorers", "motion", "candidates", "cues", "assigner", "rules", "reporter")
@@ -34,6 +34,8 @@ def build_parts(config: Settings, defaults: Mapping[str, Any], ready: Mapping[st
     dict, one in ``defaults``, the type's, or the part's own default.
     """
     preset = PRESETS[require_choice("the tracker's type", config.get("type", ""), PRESETS)]
+    if any(config.get(name) is not None for name in SCORE_LIMITS):
+        preset = preset | {"max_score_stretch": 1}
     plans = _plans(preset | config)
     settings = {key: value for key, value in config.items() if key not in (*SLOTS, *_OTHER_KEYS)}
     known = {name for each in plans.values() for kind, _ in each if kind for name in _arguments(kind)}

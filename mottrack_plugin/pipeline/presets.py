@@ -14,9 +14,19 @@ _MOTION: Settings = dict(
     scorers=None,
     motion="AdaptiveMotion",
     candidates="ReachGate",
-    cues=["PriorCue", "OverlapCue", "MotionCue", "AppearanceCue"],
+    cues=["PriorCue", "OverlapCue", "MotionCue", "AppearanceCue", "ClassCue"],
     assigner="OptimalAssigner",
-    rules=["BirthRule", "ConfirmationRule", "EvidenceRule", "TimeoutRule", "DuplicateRule", "CoastingRule"],
+    rules=[
+        "BirthRule",
+        "ConfirmationRule",
+        "EvidenceRule",
+        "TimeoutRule",
+        "DuplicateRule",
+        "CoastingRule",
+        "CadenceRule",
+        "LoneMatchRule",
+        "ExitRule",
+    ],
     reporter="BoxReporter",
     strong_score=0.7,
     birth_score=0.52,
@@ -24,9 +34,11 @@ _MOTION: Settings = dict(
     confirm_seconds=0.1,
     max_lost_seconds=3.0,
     duplicate_iou=1.0,
-    detection_share=0.4,
+    detection_share=0.6,
     appearance_weight=0.0,
     return_seconds=0.5,
+    hidden_weight=0.25,
+    max_score_stretch=1.6,
 )
 
 # Embeddings are a bonus of the detector's own pass, and no reason to run it for other boxes.
@@ -73,6 +85,9 @@ PRESETS: dict[str, Settings] = {
     "CascadeTracker": _CASCADE,
     "BilinearLSTMTracker": _BILINEAR_LSTM,
 }
+
+# Whoever sets one of these knows the detector's scale, so by default its scores are then not stretched.
+SCORE_LIMITS = ("min_score", "birth_score", "strong_score", "score_range")
 
 # The short way to choose an assigner, as ``assignment="mht"``.
 ASSIGNMENTS = {"hungarian": "OptimalAssigner", "greedy": "GreedyAssigner", "mht": "MHTAssigner"}

@@ -22,11 +22,6 @@ def require_few_pairs(count: int) -> None:
         )
 
 
-def require_few_overlaps(boxes: np.ndarray) -> None:
-    if len(boxes) ** 2 > MAX_PAIRS:
-        touching_pairs(boxes, boxes)
-
-
 def is_usable(boxes: np.ndarray, image_size: tuple[int, int] | None) -> np.ndarray:
     """Which boxes have finite numbers, a positive area and some part in the image, (N,)."""
     corners, far_corners = boxes[:, :2], boxes[:, 2:]
@@ -97,6 +92,13 @@ def touching_pairs(first: np.ndarray, second: np.ndarray) -> Pairs:
     is_touching = (first[:, 0, None] < second[:, 2]) & (second[:, 0] < first[:, 2, None])
     is_touching &= (first[:, 1, None] < second[:, 3]) & (second[:, 1] < first[:, 3, None])
     return np.divmod(np.flatnonzero(is_touching), max(len(second), 1))
+
+
+def covered_shares(boxes: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """For each box, the largest share of it that one of the others covers."""
+    (first, second), cover = touching_pairs(boxes, others), np.zeros(len(boxes))
+    np.maximum.at(cover, first, intersections(boxes[first], others[second]))
+    return cover / box_areas(boxes)
 
 
 def _in_halves(count: int, find: Callable[[slice], Pairs]) -> Pairs:

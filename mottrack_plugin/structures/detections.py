@@ -7,6 +7,8 @@ import numpy as np
 
 # The name under which a detector's own embeddings stand in ``Detections.features``.
 EMBEDDING = "embedding"
+# Where the scores were stretched for the tracker, the detector's own probabilities stand under this name.
+PROBABILITY = "probability"
 
 
 @dataclass(slots=True)
@@ -22,6 +24,7 @@ class Detections:
         warp: (2, 3), the camera's motion since the last frame, if it is known.
         birth_boxes: (K, 4). If given, tracks may start only at these.
         image: The BGR image, if a part asks for it with ``keeps_image``.
+        is_cut: Whether the frame is the first of another shot.
         source: The caller's own object, which ``Tracks.to_supervision`` takes masks and data from.
     """
 
@@ -36,6 +39,7 @@ class Detections:
     birth_boxes: np.ndarray | None = None
     image: np.ndarray | None = None
     source: Any = None
+    is_cut: bool = False
 
     @classmethod
     def of(
@@ -55,6 +59,11 @@ class Detections:
     def empty(cls, **others: Any) -> "Detections":
         return cls.of(np.zeros((0, 4)), **others)
 
+    @property
+    def probabilities(self) -> np.ndarray:
+        """The scores before any stretch."""
+        return self.features.get(PROBABILITY, self.scores)
+
     def __len__(self) -> int:
         return len(self.boxes)
 
@@ -71,4 +80,5 @@ class Detections:
             self.birth_boxes,
             self.image,
             self.source,
+            self.is_cut,
         )

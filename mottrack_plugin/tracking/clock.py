@@ -25,12 +25,16 @@ class TimeStep:
         time: In seconds.
         seconds: Since the last frame that had detections.
         frame_rate: How many such frames a second have come lately.
+        image_size: Width and height, as last known.
+        shot_start: The time of the last cut.
     """
 
     frame: int
     time: float
     seconds: float
     frame_rate: float
+    image_size: tuple[int, int] | None = None
+    shot_start: float = -math.inf
 
     @property
     def lateness(self) -> float:
@@ -59,7 +63,13 @@ class Clock:
                 "for a new video, call reset()"
             )
 
-    def tick(self, time: float | None, is_detected: bool) -> TimeStep:
+    def tick(
+        self,
+        time: float | None,
+        is_detected: bool,
+        image_size: tuple[int, int] | None = None,
+        is_cut: bool = False,
+    ) -> TimeStep:
         self.check(time)
         last = self.latest
         if time is None:
@@ -70,7 +80,10 @@ class Clock:
             if self._detected_at is not None:
                 frame_rate = self._usual_rate(seconds)
             self._detected_at = float(time)
-        self.latest = TimeStep(last.frame + 1, float(time), seconds, frame_rate)
+        shot_start = float(time) if is_cut else last.shot_start
+        self.latest = TimeStep(
+            last.frame + 1, float(time), seconds, frame_rate, image_size or last.image_size, shot_start
+        )
         return self.latest
 
     def _usual_rate(self, interval: float) -> float:

@@ -1,5 +1,6 @@
 """Which detections are worth tracking, and their scores on a scale from 0 to 1."""
 
+from copy import copy
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,8 +8,10 @@ from mmdet.registry import TASK_UTILS
 
 from ..errors import InputError
 from ..structures import Detections
-from ..structures.boxes import is_usable, require_few_overlaps
-from .part import Part, option, require_numbers
+from ..structures.boxes import MAX_PAIRS, is_usable, touching_pairs
+from ..structures.detections import PROBABILITY
+from .part import ABOVE_ZERO, Part, option, require_numbers
+from .score_scale import ScoreScale, TopScore
 
 
 @TASK_UTILS.register_module()
@@ -16,15 +19,16 @@ from .part import Part, option, require_numbers
 class DetectionFilter(Part):
     """Runs before any features are computed, and uses only the frames seen so far.
 
-    Scores pass unchanged until one falls outside 0..1. From then on each becomes its rank among the
-    recent scores.
+    The recent scores show whether they are probabilities, percentages, logits or unbounded.
 
     Args:
         min_score: Weaker detections are left out.
         score_range: The detector's lowest and highest score. If given, they are mapped linearly to 0..1.
-        ranked_scores: Among how many recent scores a score is ranked.
+        ranked_scores: By how many recent scores their kind is judged, and an unbounded one is ranked.
         lowest_rank: What the lowest of them becomes. A detector's file is already cut at its own
             threshold, so even its weakest box is no sure false positive.
+        usual_top_score, max_score_stretch: A timid detector's scores are multiplied so that its best
+            reach the first, by a factor of at most the second. Tracks still show them unstretched.
 
     Attributes:
         dropped: How many detections had no area, no finite value or no part in the image.
@@ -34,6 +38,8 @@ class DetectionFilter(Part):
     score_range: tuple[float, float] | None = None
     ranked_scores: int = option(4096, low=1)
     lowest_rank: float = option(0.4, high=1)
+    usual_top_score: float = option(0.9, high=1)
+    max_score_stretch: float = option(1.0, low=1)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -42,26 +48,35 @@ class DetectionFilter(Part):
             if not -np.inf < low < high < np.inf:
                 raise InputError(f"score_range is {self.score_range}; it must be (lowest, highest)")
         self.dropped = 0
-        self._recent = np.zeros(0)
-        self._are_probabilities = True
+        self._scale, self._top = ScoreScale(self.ranked_scores, self.lowest_rank), TopScore()
+
+    @property
+    def best_probability(self) -> float | None:
+        """Of all usable detections so far."""
+        return self._top.best
 
     def __call__(self, detections: Detections) -> Detections:
         """A new ``Detections``. If it refuses them, the filter stays as it was."""
         usable = np.flatnonzero(
             is_usable(detections.boxes, detections.image_size) & np.isfinite(detections.scores)
         )
-        scores = detections.scores[usable]
-        recent = np.concatenate([self._recent[-self.ranked_scores :], scores])
-        are_probabilities = self._are_probabilities and bool(((scores >= 0) & (scores <= 1)).all())
-        if self.score_range is not None:
+        scores, scale, top = detections.scores[usable], self._scale, self._top
+        may_be_refused = len(scores) ** 2 > MAX_PAIRS
+        if may_be_refused:
+            scale, top = copy(scale), copy(top)
+        if self.score_range is None:
+            scores = scale.to_probabilities(scores)
+        else:
             scores = np.interp(scores, self.score_range, (0, 1))
-        elif not are_probabilities:
-            ranks = np.sort(recent).searchsorted(scores, side="right") / len(recent)
-            scores = self.lowest_rank + (1 - self.lowest_rank) * ranks
-        is_kept = scores >= self.min_score
+        shortfall = self.usual_top_score / max(top.after(scores), ABOVE_ZERO)
+        stretch = min(max(shortfall, 1), self.max_score_stretch)
+        is_kept = scores >= self.min_score / stretch
         kept = detections[usable[is_kept]]
         kept.scores = scores[is_kept]
-        require_few_overlaps(kept.boxes)
+        if self.max_score_stretch > 1:
+            kept.features[PROBABILITY], kept.scores = kept.scores, np.minimum(stretch * kept.scores, 1)
+        if may_be_refused:
+            touching_pairs(kept.boxes, kept.boxes)
         self.dropped += len(detections) - len(usable)
-        self._recent, self._are_probabilities = recent, are_probabilities
+        self._scale, self._top = scale, top
         return kept

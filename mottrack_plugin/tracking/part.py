@@ -60,6 +60,9 @@ class Part:
     def update(self, table: TrackTable, rows: np.ndarray, detections: Detections) -> None:
         """Update those columns: each of ``rows`` takes its row of ``detections``, and the rest take none."""
 
+    def rescale(self, table: TrackTable, factors: np.ndarray) -> None:
+        """The image's width and height were multiplied by ``factors``. Do the same to columns in pixels."""
+
 
 class SharedWeights:
     """A base for objects that hold weights and no state. Copies of a tracker all use the same one."""

@@ -64,5 +64,5 @@ class BoxReporter(Part):
         rows = np.flatnonzero(is_shown)
         rows = rows[table.ids[rows].argsort()]
         index = np.where(table.misses[rows] == 0, table.detection_index[rows], -1)
-        columns = (table.ids[rows], boxes[rows], table.scores[rows], table.labels[rows], index)
+        columns = (table.ids[rows], boxes[rows], table.probabilities[rows], table.labels[rows], index)
         return Tracks(step.frame, *columns, time=step.time, ended=ended, source=frame.source)

@@ -17,7 +17,8 @@ class TrackTable:
         keys: The serial number of its first detection in the video, which names it from birth.
         ids: 0 until the track is confirmed.
         boxes: (M, 4), where the motion model has it: a prediction, until a detection corrects it.
-        last_boxes, scores, labels, detection_index: Those of its last detection.
+        last_boxes, scores, probabilities, detection_index: Those of its last detection.
+        labels: That of its first detection, unless a part revises it.
         hits: Detections so far.
         misses: Frames since the last one. The current frame counts as a miss until the track is matched.
         age: Frames since the first one.
@@ -32,6 +33,7 @@ class TrackTable:
     boxes: np.ndarray
     last_boxes: np.ndarray
     scores: np.ndarray
+    probabilities: np.ndarray
     labels: np.ndarray
     detection_index: np.ndarray
     hits: np.ndarray
@@ -55,6 +57,7 @@ class TrackTable:
             boxes=detections.boxes.copy(),
             last_boxes=detections.boxes.copy(),
             scores=detections.scores.copy(),
+            probabilities=detections.probabilities.copy(),
             labels=detections.labels.copy(),
             detection_index=detections.index.copy(),
             hits=np.ones_like(ids),

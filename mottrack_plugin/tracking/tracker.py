@@ -64,6 +64,7 @@ class ModularTracker:
 
         If no detector ran on the frame, ``detections`` bring only its time and the camera's motion.
         """
+        self.clock.check(detections.time)
         rows = max(len(self.table), len(detections)) * self.assigner.rows_for_a_track
         if rows * len(detections) <= MAX_PAIRS:
             return self._take(detections, is_detected)
@@ -95,7 +96,8 @@ class ModularTracker:
         return self.reporter.report(best, step, detections, self.reporter.boxes(best), best.misses == 0)
 
     def _take(self, detections: Detections, is_detected: bool) -> Tracks:
-        step = self.clock.tick(detections.time, is_detected)
+        is_detected = is_detected and not self.life_cycle.is_skipped(detections)
+        step = self.clock.tick(detections.time, is_detected, detections.image_size, detections.is_cut)
         self.assigner.look_ahead(self.life_cycle, step, detections, is_detected)
         self._undecided.append((step, detections, is_detected))
         if len(self._undecided) > self.assigner.delay:

@@ -40,7 +40,9 @@ WithAppearance = partial(BareTracker, "FusionTracker", scorers=LastEmbedding)
 
 def test_a_few_good_boxes_or_many_fair_ones_make_a_track():
     def frames_until_reported(score):
-        ids = ids_over(Fusion(), [detections(), *[detections(person(0), scores=score)] * 30])
+        ids = ids_over(
+            Fusion(max_score_stretch=1), [detections(), *[detections(person(0), scores=score)] * 30]
+        )
         return ids.index([1]) if [1] in ids else None
 
     assert [frames_until_reported(score) for score in (1.0, 0.9, 0.66, 0.55, 0.3)] == [2, 2, 5, None, None]
@@ -139,7 +141,7 @@ def test_no_warp_across_a_cut_or_a_black_frame(after):
 
 @pytest.mark.parametrize(("compensate", "expected"), [(True, [1]), (False, [])])
 def test_a_track_survives_a_jolt_of_the_camera(compensate, expected):
-    tracker, scene = Fusion(compensate_camera=compensate), texture(0)
+    tracker, scene = Fusion(compensate_camera=compensate, lone_reach=0), texture(0)
     for left in [0] * 10 + [30]:
         image = scene[:360, left : left + 640]
         tracks = tracker.update(detections([300 - left, 100, 310 - left, 125]), image)

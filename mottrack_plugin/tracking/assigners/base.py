@@ -41,9 +41,8 @@ class Assigner(Part):
         if len(gains):
             chosen = self.choose(table, detections, (rows, columns), gains)
             rows, columns = rows[chosen], columns[chosen]
-        is_unmatched = np.ones(len(detections), dtype=bool)
-        is_unmatched[columns] = False
-        return (rows, columns), life_cycle.may_start(detections, np.flatnonzero(is_unmatched))
+        matches, unmatched = life_cycle.rematch(table, detections, (rows, columns))
+        return matches, life_cycle.may_start(detections, unmatched)
 
     def look_ahead(
         self, life_cycle: LifeCycle, step: TimeStep, detections: Detections, is_detected: bool

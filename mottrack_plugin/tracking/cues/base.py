@@ -12,7 +12,13 @@ from ..table import TrackTable
 
 @dataclass(kw_only=True)
 class Cue(Part):
-    """The cues take turns to add to each pair's gain. A pair can be matched if its gain ends above 0."""
+    """The cues take turns to add to each pair's gain. A pair can be matched if its gain ends above 0.
+
+    Attributes:
+        weighs_classes: Unless a cue does, a track can take only detections with its own label.
+    """
+
+    weighs_classes = False
 
     def score(self, table: TrackTable, detections: Detections, pairs: Pairs) -> np.ndarray:
         """What to add (P,) for each pair of a row of the table and a detection. Minus infinity bars it."""

@@ -24,6 +24,9 @@ class MotionModel(Part):
     def align(self, table: TrackTable, detections: Detections, pairs: Pairs) -> None:
         """Revise the predictions in view of the candidate pairs, before those are scored."""
 
+    def restart(self, table: TrackTable, rows: np.ndarray, detections: Detections) -> None:
+        """Forget how these tracks moved, ahead of an ``update`` that is far from their predictions."""
+
     def adapt(self, table: TrackTable, rows: np.ndarray, detections: Detections) -> None:
         """Learn about the scene from this frame's final matches, before ``update`` applies them."""
 

@@ -61,6 +61,20 @@ class KalmanMotion(MotionModel, ABC):
         values = (position, velocity, scales * position_variance, covariance, scales * velocity_variance)
         return dict(zip(_COLUMNS, values, strict=True))
 
+    def restart(self, table: TrackTable, rows: np.ndarray, detections: Detections) -> None:
+        """As new tracks, but at the speed that took them from their last boxes to these."""
+        fresh = KalmanMotion.start(self, detections)
+        elapsed = self.elapsed(table.step) * table.lost_seconds[rows, None] / table.step.seconds
+        fresh["velocity"][:, :2] = box_centers(detections.boxes - table.last_boxes[rows]) / elapsed
+        for name, values in fresh.items():
+            table.state[name][rows] = values
+
+    def rescale(self, table: TrackTable, factors: np.ndarray) -> None:
+        across, down = factors
+        factors = np.array([across, down, across / down if self.holds_aspect else across, down])
+        for name, power in zip(_COLUMNS, (1, 1, 2, 2, 2), strict=True):
+            table.state[name] *= factors**power
+
     def follow_camera(self, table: TrackTable, warp: np.ndarray | None) -> None:
         if self.compensate_camera and warp is not None:
             position = table.state["position"]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...structures import Detections
+from ...structures.boxes import NO_PAIRS, Pairs
 from ..part import Part
 from ..table import TrackTable
 
@@ -17,6 +18,20 @@ class Rule(Part):
     """A rule overrides the questions that it has a view on. A track starts or is confirmed if all rules
     allow it, and is ended or extended if any rule asks for it. An answer is (M,), or one for all.
     """
+
+    def is_skipped(self, detections: Detections) -> bool:
+        """Whether the detector did not run on this frame, though it was given as one with detections."""
+        return False
+
+    def may_match(self, table: TrackTable, detections: Detections, pairs: Pairs) -> np.ndarray | bool:
+        """Which pairs (P,) may be matched."""
+        return True
+
+    def rematch(
+        self, table: TrackTable, detections: Detections, matches: Pairs, unmatched: np.ndarray
+    ) -> Pairs:
+        """Further matches, of tracks outside ``matches`` with ``unmatched`` detections."""
+        return NO_PAIRS
 
     def may_start(self, detections: Detections, unmatched: np.ndarray) -> np.ndarray:
         """Those of the rows ``unmatched`` that may start a track."""

@@ -21,10 +21,14 @@ class BirthRule(Rule):
     Args:
         birth_score: Weaker detections start no track. Raising it trades false tracks for misses.
         birth_iou: A detection that overlaps a better one of its class by more starts no track.
+        sure_score, sure_birth_iou: From this score on, that limit is at least this IoU. A detector is
+            seldom sure of a duplicate, so such a box is another object.
     """
 
     birth_score: float = option(high=1, search=(0.2, 0.9))
     birth_iou: float = option(1.0, high=1)
+    sure_score: float = option(0.88, high=1)
+    sure_birth_iou: float = option(0.8, high=1)
 
     def may_start(self, detections: Detections, unmatched: np.ndarray) -> np.ndarray:
         newcomers = unmatched[detections.scores[unmatched] >= self.birth_score]
@@ -35,7 +39,8 @@ class BirthRule(Rule):
         rows, others = touching_pairs(detections.boxes[newcomers], detections.boxes)
         own, rank = newcomers[rows], np.argsort(np.argsort(-detections.scores, kind="stable"))
         is_duplicate = (rank[others] < rank[own]) & (detections.labels[others] == detections.labels[own])
-        is_duplicate &= paired_iou(detections.boxes[own], detections.boxes[others]) > self.birth_iou
+        limits = np.maximum(self.birth_iou, self.sure_birth_iou * (detections.scores[own] >= self.sure_score))
+        is_duplicate &= paired_iou(detections.boxes[own], detections.boxes[others]) > limits
         return np.delete(newcomers, rows[is_duplicate])
 
 
@@ -69,17 +74,20 @@ class EvidenceRule(Rule):
 
     Args:
         birth_evidence: What a track must gather; 0 in the first frame. Raising it delays doubtful tracks.
+        least_evidence: It never falls lower, so that a weak spell does not delay a track that turns strong.
     """
 
     birth_score: float = option(high=1)
     birth_evidence: float = option(0.25, search=(0.0, 1.0))
     evidence_margin: float = option(0.09)
+    least_evidence: float = option(-0.25, -math.inf, 0)
 
     def start(self, detections: Detections) -> dict[str, np.ndarray]:
         return {"evidence": self._evidence(detections).astype(np.float32)}
 
     def update(self, table: TrackTable, rows: np.ndarray, detections: Detections) -> None:
-        table.state["evidence"][rows] += self._evidence(detections)
+        evidence = table.state["evidence"]
+        evidence[rows] = np.maximum(evidence[rows] + self._evidence(detections), self.least_evidence)
 
     def may_confirm(self, table: TrackTable) -> np.ndarray:
         return table.state["evidence"] >= (0 if table.step.frame == 1 else self.birth_evidence)

@@ -7,7 +7,7 @@ import numpy as np
 from mmdet.registry import TASK_UTILS
 
 from ...structures import Detections
-from ...structures.boxes import box_areas, intersections, is_usable, pairwise_iou, touching_pairs
+from ...structures.boxes import box_areas, covered_shares, intersections, is_usable, pairwise_iou
 from ..clock import TIME_TOLERANCE
 from ..cues.appearance import Scorers
 from ..part import ABOVE_ZERO, option
@@ -51,14 +51,11 @@ class CoastingRule(Rule):
         lost = np.flatnonzero(is_due)
         if not len(lost) or not len(matched):
             return NO_EXTENSIONS
-        boxes, seen, cover = table.boxes[lost], table.boxes[matched], np.zeros(len(lost))
-        first, second = touching_pairs(boxes, seen)
-        np.maximum.at(cover, first, intersections(boxes[first], seen[second]))
-        areas = box_areas(boxes)
-        is_hidden = table.lost_seconds[lost] * areas <= patience[lost] * cover
+        boxes = table.boxes[lost]
+        is_hidden = table.lost_seconds[lost] <= patience[lost] * covered_shares(boxes, table.boxes[matched])
         if detections.image_size is not None:
             inside = intersections(boxes, np.array([[0, 0, *detections.image_size]]))
-            is_hidden &= inside >= self.coast_min_inside * areas
+            is_hidden &= inside >= self.coast_min_inside * box_areas(boxes)
         return lost[is_hidden], boxes[is_hidden]
 
 
