@@ -67,17 +67,17 @@ class LifeCycle:
             return NO_PAIRS, np.zeros(0)
         pairs = self._open(table, detections, self.candidates.pairs(table, detections), keeps_ended)
         self.motion.align(table, detections, pairs)
-        gains = np.zeros(len(pairs[0]))
-        for cue in self.cues if len(gains) else ():
-            gains = cue.combine(gains, table, detections, pairs)
-        return pairs, gains
+        return pairs, self._gains(table, detections, pairs)
 
     def rematch(self, table: TrackTable, detections: Detections, matches: Pairs) -> tuple[Pairs, np.ndarray]:
         """The matches with any that the rules add, and the detections that are still unmatched."""
         unmatched = _others(len(detections), matches[1])
         for rule in self.rules if len(unmatched) and len(matches[0]) < len(table) else ():
             if len((added := rule.rematch(table, detections, matches, unmatched))[0]):
-                rows, columns = self._open(table, detections, added)
+                added = self._open(table, detections, added)
+                # A rule may overrule a low gain, but not a cue that bars the pair.
+                is_allowed = self._gains(table, detections, added) > -np.inf
+                rows, columns = added[0][is_allowed], added[1][is_allowed]
                 self.motion.restart(table, rows, detections[columns])
                 matches = np.append(matches[0], rows), np.append(matches[1], columns)
                 unmatched = _others(len(detections), matches[1])
@@ -131,6 +131,12 @@ class LifeCycle:
         for rule in self.rules if len(table) else ():
             ends |= rule.is_redundant(table, ends)
         return ends
+
+    def _gains(self, table: TrackTable, detections: Detections, pairs: Pairs) -> np.ndarray:
+        gains = np.zeros(len(pairs[0]))
+        for cue in self.cues if len(gains) else ():
+            gains = cue.combine(gains, table, detections, pairs)
+        return gains
 
     def _open(
         self, table: TrackTable, detections: Detections, pairs: Pairs, keeps_ended: bool = False

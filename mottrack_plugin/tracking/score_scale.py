@@ -60,4 +60,4 @@ class TopScore:
 def _lie_within(scores: np.ndarray, low: float, high: float) -> bool:
     """One stray among three or more is always forgiven."""
     strays = np.count_nonzero(scores < low) + np.count_nonzero(scores > high)
-    return strays <= max(_STRAY_SHARE * len(scores), len(scores) > 2)
+    return int(strays) <= max(_STRAY_SHARE * len(scores), len(scores) > 2)

@@ -133,7 +133,7 @@ def test_a_motion_model_need_not_be_a_kalman_filter():
 
 def test_parts_that_task_utils_built_serve_a_tracker():
     cues = [TASK_UTILS.build(dict(type="OverlapCue", neutral_iou=limit)) for limit in (0.3, 0.99)]
-    assert [last_ids(Tracker(tracker="motion", cues=[cue])) for cue in cues] == [[1, 2], []]
+    assert [last_ids(Tracker(tracker="motion", cues=[cue], lone_reach=0)) for cue in cues] == [[1, 2], []]
 
 
 def test_any_motion_model_goes_with_any_gate_cues_and_assigner():

@@ -16,7 +16,7 @@ from mottrack_plugin.perception.detectors import load_detector
 
 
 def write_timid_detections(folder, score):
-    """Perfect boxes, with scores too low for the default settings."""
+    """Perfect boxes, with scores too low for the default limits unless they are stretched."""
     boxes = [(n, k, f"{100 * k + n},10,20,40") for n in range(1, 41) for k in (1, 2)]
     gt, found = [f"{n},{k},{box}" for n, k, box in boxes], [f"{n},-1,{box},{score}" for n, _, box in boxes]
     write_sequence(folder, gt, length=40, size=(640, 360), images=False, detections=found)
@@ -29,7 +29,8 @@ def test_tuning_fits_a_timid_detector_and_never_sees_the_held_out_video(tmp_path
         write_timid_detections(data / "a", 0.45)
         write_timid_detections(data / "b", held_out_score)
         (data / "b").rename(data / "b\nraise 1")
-        assert mottrack("tune", data, *source, "--tracker", "motion", "--trials", 20, "--out", config) == 0
+        unstretched = ["--tracker", "motion", "--set", "max_score_stretch=1"]
+        assert mottrack("tune", data, *source, *unstretched, "--trials", 20, "--out", config) == 0
         settings.append(load_config(config).tracker)
     assert settings[0] == settings[1]
 

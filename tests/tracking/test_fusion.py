@@ -229,8 +229,13 @@ def test_the_sweep_finds_what_all_pairs_find(seed, first, second):
     assert {*map(tuple, np.argwhere(pairwise_iou(*boxes)))} <= {*zip(*touching_pairs(*boxes), strict=True)}
 
 
-@given(st.integers(0, 10**6), st.sampled_from([Fusion, WithAppearance]), st.sampled_from([0.1, 7, 30]))
-def test_invariants_and_no_change_with_later_frames(seed, kind, frame_rate):
+@given(
+    st.integers(0, 10**6),
+    st.sampled_from([Fusion, WithAppearance]),
+    st.sampled_from([0.1, 7, 30]),
+    st.booleans(),
+)
+def test_invariants_and_no_change_with_later_frames(seed, kind, frame_rate, crosses_classes):
     random = np.random.default_rng(seed)
 
     def random_frame():
@@ -240,7 +245,7 @@ def test_invariants_and_no_change_with_later_frames(seed, kind, frame_rate):
         return detections(*boxes, scores=random.random(count), labels=kinds[0], appearance=kinds[1])
 
     def run(frames):
-        tracker = kind()
+        tracker = kind(match_across_classes=crosses_classes)
         tracker.reset(frame_rate)
         return [*map(tracker.update, frames)]
 
@@ -251,6 +256,6 @@ def test_invariants_and_no_change_with_later_frames(seed, kind, frame_rate):
     for frame, tracks in enumerate(long, start=1):
         assert tracks.frame == frame and (np.diff(tracks.ids, prepend=0) > 0).all()
         assert (tracks.boxes[:, 2:] > tracks.boxes[:, :2]).all()
-        assert all(
+        assert crosses_classes or all(
             label_of.setdefault(n, label) == label for n, label in zip(tracks.ids, tracks.labels, strict=True)
         )

@@ -68,7 +68,8 @@ class LoneMatchRule(Rule):
         is_match = (
             is_lone & (partners == columns) & is_alike & (table.labels[rows] == detections.labels[columns])
         )
-        return rows[is_match], columns[is_match]
+        order = rows[is_match].argsort()  # Cues expect the rows to rise.
+        return rows[is_match][order], columns[is_match][order]
 
     def _nearest(self, boxes: np.ndarray, others: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For each box, the nearest other of about its size, and whether that one is in reach and alone."""
