@@ -2,10 +2,12 @@
 
 from .. import quiet_mmdet  # noqa: F401
 from .augmentation import CenteredRandomAffine, RandomSaturationValue, RandomZoomCrop
+from .camera_effects import RandomCameraEffects
 from .episode_dataset import EpisodeDataset
 from .image_datasets import CrowdHumanIdentityDataset, IdentityConcatDataset, JDEDataset
 from .loading import LoadFrame, LoadIdentityAnnotations, PackFrame, PackIdentityInputs
 from .mot_dataset import MOTSequenceDataset
+from .pasting import RandomPaste
 from .sampler import StepSampler, WholeVideoSampler
 
 __all__ = [
@@ -19,6 +21,8 @@ __all__ = [
     "MOTSequenceDataset",
     "PackFrame",
     "PackIdentityInputs",
+    "RandomCameraEffects",
+    "RandomPaste",
     "RandomSaturationValue",
     "RandomZoomCrop",
     "StepSampler",

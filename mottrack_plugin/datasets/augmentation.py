@@ -117,6 +117,8 @@ class RandomZoomCrop(_RandomWarp):
         zoom_range: The zoom is log-uniform in this range.
         max_stretch: Width changes against height by up to this factor.
         object_prob: How often the window is placed over an object rather than anywhere.
+        turn_test_size: Give an upright image the long side as its height, as the test pipeline does.
+            Without it, upright photographs of one person are not enlarged far beyond the window.
     """
 
     def __init__(
@@ -126,6 +128,7 @@ class RandomZoomCrop(_RandomWarp):
         zoom_range: tuple[float, float] = (0.7, 1.4),
         max_stretch: float = 1.15,
         object_prob: float = 0.7,
+        turn_test_size: bool = True,
         **box_filter: Any,
     ) -> None:
         super().__init__(size, **box_filter)
@@ -133,11 +136,17 @@ class RandomZoomCrop(_RandomWarp):
         self.zoom_range = zoom_range
         self.max_stretch = max_stretch
         self.object_prob = object_prob
+        self.turn_test_size = turn_test_size
 
     def draw(self, source_size: np.ndarray, targets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         zoom = np.exp(np.random.uniform(*np.log(self.zoom_range)))
         stretch = self.max_stretch ** np.random.uniform(-1, 1)
-        scale = (np.sort(self.test_size) / np.sort(source_size)).min() * zoom * np.array([stretch, 1])
+        fit = (
+            np.sort(self.test_size) / np.sort(source_size)
+            if self.turn_test_size
+            else self.test_size / source_size
+        )
+        scale = fit.min() * zoom * np.array([stretch, 1])
         if len(targets) and np.random.rand() < self.object_prob:
             box = targets[np.random.randint(len(targets))]
             center = scale * (box[:2] + box[2:]) / 2 + np.random.uniform(-0.35, 0.35, 2) * self.size

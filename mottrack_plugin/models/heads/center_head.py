@@ -81,7 +81,7 @@ class BaseCenterHead(BaseModule):
     def loss(self, levels: Sequence[Tensor], samples: Sequence[DetDataSample]) -> dict[str, Tensor]:
         features = levels[0]
         logits = self.heatmap(features)
-        heatmap = torch.zeros_like(logits)
+        heatmap = logits.new_zeros(logits.shape)
         targets = CenterTargets.of([sample.gt_instances for sample in samples], self.stride, features)
         draw_gaussians(heatmap, targets, *self.gaussian_shapes(targets.sizes), peak=1.0)
         if all("bboxes" in sample.get("ignored_instances", ()) for sample in samples):

@@ -49,18 +49,21 @@ def corner_radius(sizes: Tensor) -> Tensor:
 def draw_gaussians(
     heatmap: Tensor, targets: CenterTargets, radii: Tensor, sigmas: Tensor, peak: float
 ) -> None:
-    """Raise ``heatmap`` (B, classes, H, W) to a Gaussian at each target's cell.
+    """Raise the contiguous ``heatmap`` (B, classes, H, W) to a Gaussian at each target's cell.
 
     ``radii`` and ``sigmas`` are (N, 2: x, y); a Gaussian is cut off beyond its radii.
     """
     height, width = heatmap.shape[2:]
-    steps = torch.arange(max(height, width), device=heatmap.device)
-    distances = steps - targets.cells[:, [2, 1], None]
-    profiles = torch.exp(-(distances**2) / (2 * sigmas[..., None] ** 2))
-    objects = zip(
-        targets.cells.tolist(), targets.labels.tolist(), radii.long().tolist(), profiles, strict=True
-    )
-    for (image, y, x), label, (radius_x, radius_y), (across, down) in objects:
-        rows = slice(max(y - radius_y, 0), min(y + radius_y + 1, height))
-        columns = slice(max(x - radius_x, 0), min(x + radius_x + 1, width))
-        heatmap[image, label, rows, columns].clamp_(min=peak * down[rows, None] * across[columns])
+    centers, limits = targets.cells[:, [2, 1]], targets.cells.new_tensor([width, height])
+    corners = (centers - radii.long()).clamp(min=0)
+    sides = (centers + radii.long() + 1).minimum(limits) - corners
+    # Every cell of every object's window in one list, so that a GPU needs a few kernels in all.
+    areas = sides[:, 0] * sides[:, 1]
+    owners = torch.repeat_interleave(areas)
+    places = torch.arange(len(owners), device=heatmap.device) - (areas.cumsum(dim=0) - areas)[owners]
+    widths = sides[owners, 0]
+    cells = corners[owners] + torch.stack([places % widths, places // widths], dim=1)
+    across, down = torch.exp(-((cells - centers[owners]) ** 2) / (2 * sigmas[owners] ** 2)).unbind(dim=1)
+    planes = (targets.cells[:, 0] * heatmap.shape[1] + targets.labels)[owners]
+    flat = (planes * height + cells[:, 1]) * width + cells[:, 0]
+    heatmap.view(-1).scatter_reduce_(0, flat, (peak * down * across).to(heatmap.dtype), "amax")
