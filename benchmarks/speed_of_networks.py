@@ -15,27 +15,26 @@ from mmdet.registry import MODELS
 from support import Ratio, median_seconds
 
 from mottrack_plugin import Tracker
-from mottrack_plugin.apis.frame_loop import frames_for
 from mottrack_plugin.apis.running import prepare_config, run_training
-from mottrack_plugin.config_files import load_config
-from mottrack_plugin.formats.sources import find_sources
-from mottrack_plugin.formats.video import Video
+from mottrack_plugin.config_files import MOT17_STARTER_MODEL, load_config
+from mottrack_plugin.formats.video import Video, writing_video
 from mottrack_plugin.models.checkpoints import write_checkpoint
-from mottrack_plugin.models.precision import computing_in, usable_device
+from mottrack_plugin.models.precision import usable_device
+from mottrack_plugin.perception import OpticalFlowCamera
+from mottrack_plugin.visualization.overlay import Overlay
 
 INPUT_SIZE, PEOPLE, FRAMES_IN_TURN = (1088, 608), 50, 4
 
 
-def bare_trunk(name: str, device: torch.device, precision: str, repeats: int = 1) -> Callable[[], object]:
+def bare_trunk(name: str, device: torch.device) -> Callable[[], object]:
     trunk = timm.create_model(name, features_only=True).eval()
     trunk = trunk.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
     image = torch.rand(1, 3, *INPUT_SIZE[::-1], device=device).contiguous(memory_format=torch.channels_last)
 
     @torch.inference_mode()
     def run() -> object:
-        with computing_in(precision, device):
-            # Reading a value waits for a GPU.
-            return [trunk(image)[-1].flatten()[0].item() for _ in range(repeats)]
+        # Reading a value waits for a GPU.
+        return trunk(image)[-1].flatten()[0].item()
 
     return run
 
@@ -63,27 +62,60 @@ def large_model(args: argparse.Namespace, folder: Path) -> Iterator[Ratio]:
         "FairMOT": untrained_tracker("fairmot_mot17", folder, device=args.device),
     }
     jobs = {name: partial(tracker.update, frame) for name, tracker in trackers.items()}
-    seconds = median_seconds(
-        jobs | {"trunk": bare_trunk("dla34", usable_device(args.device), "fp32")}, args.rounds
-    )
+    seconds = median_seconds(jobs | {"trunk": bare_trunk("dla34", usable_device(args.device))}, args.rounds)
     yield "DLA-34 RelationTrack / bare fp32 trunk, s", seconds["RelationTrack"], seconds["trunk"]
     yield "The same with `--precision fp32`", seconds["fp32"], seconds["trunk"]
     yield "RelationTrack / our FairMOT, s", seconds["RelationTrack"], seconds["FairMOT"]
 
 
-def starter_model(args: argparse.Namespace, folder: Path) -> Iterator[Ratio]:
-    def job(name: str) -> Callable[[], object]:
-        tracker = Tracker(tracker=name, device=args.device)
-        frames = frames_for(tracker, find_sources(args.video)[0], None, "all")[1]
-        return lambda: [tracker.update(frame.image) for frame, _ in islice(frames, FRAMES_IN_TURN)]
+def default_model(args: argparse.Namespace, folder: Path) -> Iterator[Ratio]:
+    """Frame in to tracks out. The first of these was the default of release 0.1.0."""
+    trackers = {
+        "old": Tracker(MOT17_STARTER_MODEL, tracker="fusion", device=args.device),
+        "the default": Tracker(device=args.device),
+        "the default in fp32": Tracker(device=args.device, precision="fp32"),
+    }
 
-    trunk = bare_trunk("resnet18", usable_device(args.device), "auto", FRAMES_IN_TURN)
-    seconds = median_seconds(
-        {"relationtrack": job("relationtrack"), "fusion": job("fusion"), "trunk": trunk}, args.rounds
-    )
-    for name in ("relationtrack", "fusion"):
-        pair = (seconds[name] / FRAMES_IN_TURN, seconds["trunk"] / FRAMES_IN_TURN)
-        yield f"Starter model with `{name}`, decoding included / its bare trunk, s", *pair
+    def job(tracker: Tracker) -> Callable[[], object]:
+        frames = iter(Video.open(args.video))
+        images = iter(list(islice(frames, FRAMES_IN_TURN * (args.rounds + 1))))
+        return lambda: [tracker.update(image) for image in islice(images, FRAMES_IN_TURN)]
+
+    seconds = median_seconds({name: job(each) for name, each in trackers.items()}, args.rounds)
+    milliseconds = {name: 1e3 * each / FRAMES_IN_TURN for name, each in seconds.items()}
+    old = milliseconds.pop("old")
+    for name, each in milliseconds.items():
+        yield f"`{MOT17_STARTER_MODEL}` with `fusion` / {name}, ms", old, each
+
+
+def frame_steps(args: argparse.Namespace, folder: Path) -> Iterator[Ratio]:
+    """The steps of ``mottrack track --video``, in turn. The command overlaps decoding and encoding."""
+    tracker, overlay, frames = Tracker(device=args.device), Overlay(), iter(Video.open(args.video))
+    detector: Any = tracker.detector.get()
+    camera = OpticalFlowCamera()
+    now: dict[str, Any] = {}
+    pipeline = tracker.pipeline.with_settings({})
+    pipeline.camera = None
+
+    def track() -> None:
+        now["found"].image_size = now["image"].shape[1::-1]
+        found = pipeline.prepare(now["found"], now["image"], detector.fingerprint)
+        now["tracks"] = pipeline.tracker.update(found)
+
+    with writing_video(folder / "overlay.mp4", 30) as write:
+        jobs = {
+            "Decoding": lambda: now.update(image=next(frames)),
+            "Resizing": lambda: detector.preprocess.unpacked(now["image"]),
+            "The network": lambda: now.update(found=detector.detect(now["image"])),
+            "The camera's motion": lambda: camera(now["image"], now["found"]),
+            "Appearance and association": track,
+            "Drawing the overlay": lambda: now.update(drawn=overlay.draw(now["image"], now["tracks"])),
+            "Encoding it": lambda: write(now["drawn"]),
+        }
+        seconds = median_seconds(jobs, FRAMES_IN_TURN * args.rounds)
+    seconds["The network"] -= seconds["Resizing"]
+    for name, each in seconds.items():
+        yield f"{name} / all steps, ms", 1e3 * each, 1e3 * sum(seconds.values())
 
 
 def data_share(args: argparse.Namespace, folder: Path) -> Iterator[Ratio]:

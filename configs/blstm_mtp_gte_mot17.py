@@ -1,4 +1,4 @@
-# The compact scorer on the starter RelationTrack's embeddings instead of crops.
+# The compact scorer on the embeddings of relationtrack_r18_mot17 instead of crops.
 # For a detector of your own, set the encoder's config and checkpoint.
 _base_ = ["blstm_mtp_r18_mot17.py"]
 

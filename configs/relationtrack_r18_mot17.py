@@ -1,4 +1,4 @@
-# RelationTrack on ResNet-18, sized to train on a CPU. This is the starter weights' recipe.
+# RelationTrack on ResNet-18, sized to train on a CPU. This is the recipe of its starter weights.
 _base_ = ["_base_/mot17_half.py", "_base_/runtime.py"]
 
 model = dict(

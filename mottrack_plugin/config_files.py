@@ -9,7 +9,8 @@ from mmengine.config import Config
 
 from .errors import InputError, nearest_name
 
-STARTER_MODEL = "relationtrack_r18_mot17"
+STARTER_MODEL = "relationtrack_people"
+MOT17_STARTER_MODEL = "relationtrack_r18_mot17"
 MODELS_OWN_TRACKER = "relationtrack"
 DEFAULT_TRACKER = "fusion"
 # mmdet's trackers that need only boxes, and the recipe whose settings each name stands for.
@@ -54,6 +55,19 @@ def starter_weights(cfg: Config) -> Path:
     if not path.exists():
         raise InputError(f"{cfg.filename}: no starter weights come with this config; give a checkpoint")
     return path
+
+
+def weights_file(cfg: Config, checkpoint: str | Path | None) -> Path:
+    path = find_checkpoint(checkpoint or starter_weights(cfg))
+    if not path.is_file():
+        raise InputError(f"{path}: no such checkpoint")
+    return path
+
+
+def shipped_conversion(weights: Path) -> Path | None:
+    """The int8 export that ships beside these starter weights."""
+    export = weights.with_suffix(".onnx")
+    return export if weights.resolve().parent == _WEIGHTS.resolve() and export.exists() else None
 
 
 def find_checkpoint(name_or_path: str | Path) -> Path:

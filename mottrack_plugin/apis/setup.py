@@ -11,14 +11,13 @@ from ..config_files import (
     DEFAULT_TRACKER,
     MMDET_RECIPES,
     MODELS_OWN_TRACKER,
-    STARTER_MODEL,
     load_config,
     tracker_config,
     tracker_of,
     without_scope,
 )
 from ..errors import InputError
-from ..perception.detectors import Detector, is_onnx, load_detector
+from ..perception.detectors import Detector, implied_config, is_onnx, load_detector
 from ..perception.weights import LazyWeights
 from ..pipeline import PRESETS, Pipeline
 from ..pipeline.building import with_changes
@@ -64,7 +63,7 @@ def choose_setup(
     if isinstance(tracker, Mapping):
         config, origin = without_scope(tracker), None
     elif tracker == MODELS_OWN_TRACKER:
-        owner = cfg or _implied_config(checkpoint)
+        owner = cfg or implied_config(checkpoint)
         config, origin = tracker_of(owner), None if model is None else owner.filename
     else:
         config, origin = tracker_config(tracker), str(tracker) if Path(tracker).is_file() else None
@@ -75,8 +74,15 @@ def choose_setup(
         if (PRESETS.get(config.get("type", ""), {}) | config).get("scorers") is not None:
             config |= {"scorer": cfg.filename, "checkpoint": checkpoint and str(checkpoint)}
             config.pop("embedding_scorer", None)
-        cfg, checkpoint = None, None
+        cfg, checkpoint = _detector_behind(parts["scorer"].get("encoder", {}))
     return Setup(cfg, checkpoint, with_changes(config, settings), origin)
+
+
+def _detector_behind(encoder: Mapping[str, Any]) -> tuple[Config | None, str | None]:
+    """A scorer that reads a detector's embeddings gets its boxes from the same pass."""
+    if "config" not in encoder:
+        return None, None
+    return load_config(encoder["config"]), encoder.get("checkpoint")
 
 
 def _load_detector(
@@ -92,11 +98,3 @@ def _load_detector(
         if is_mmdet_tracking_model(cfg):
             return TrackingModelDetector(cfg, checkpoint, device, tracker_type)
     return load_detector(cfg, checkpoint, device, precision)
-
-
-def _implied_config(checkpoint: str | Path | None) -> Config:
-    if checkpoint is None or not is_onnx(checkpoint):
-        return load_config(STARTER_MODEL)
-    from ..perception.onnx_detector import exported_config
-
-    return exported_config(Path(checkpoint))

@@ -35,7 +35,7 @@ class Tracker:
             detections that lie wholly outside are dropped even when there is no frame.
         score_range: The lowest and highest score of your detections, if they are not probabilities.
         fill_gaps: Fill gaps of up to so many frames, which delays the output by as many.
-        precision: ``auto``, ``fp32``, ``bf16`` or ``fp16``.
+        precision: ``auto``, ``fp32``, ``bf16``, ``fp16`` or ``int8``.
         class_names: The names of your detections' labels, as a list or by label.
         settings: Any of the tracker's settings, such as ``birth_score=0.3``.
     """

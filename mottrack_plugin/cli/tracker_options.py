@@ -43,7 +43,9 @@ def add_tracker_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--fill-gaps", type=int, metavar="N", help="fill gaps of up to N frames; not online")
     parser.add_argument("--device", help="such as cpu or cuda:0 (a GPU if there is one)")
     parser.add_argument(
-        "--precision", choices=["auto", "fp32", "bf16", "fp16"], help="auto is the fastest that is native"
+        "--precision",
+        choices=["auto", "fp32", "bf16", "fp16", "int8"],
+        help="auto is the fastest that is native",
     )
 
 

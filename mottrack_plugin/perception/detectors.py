@@ -6,8 +6,11 @@ from typing import Protocol
 import numpy as np
 from mmengine.config import Config
 
-from ..config_files import STARTER_MODEL, load_config
+from ..config_files import MOT17_STARTER_MODEL, STARTER_MODEL, find_checkpoint, load_config
+from ..errors import InputError
 from ..structures import Detections
+
+EXPORT_PRECISIONS = ("fp32", "int8")
 
 
 class Detector(Protocol):
@@ -32,14 +35,40 @@ def is_onnx(path: str | Path | None) -> bool:
     return path is not None and Path(path).suffix.lower() == ".onnx"
 
 
+def implied_config(checkpoint: str | Path | None) -> Config:
+    """The config that an export names, or else the starter model whose trunk the checkpoint fits."""
+    if checkpoint is None:
+        return load_config(STARTER_MODEL)
+    if is_onnx(checkpoint):
+        from .onnx_detector import exported_config
+
+        return exported_config(Path(checkpoint))
+    from ..models.checkpoints import read_checkpoint
+
+    own, starter = (
+        read_checkpoint(find_checkpoint(each))["state_dict"] for each in (checkpoint, STARTER_MODEL)
+    )
+    fits = all(key in own and own[key].shape == starter[key].shape for key in starter if ".backbone." in key)
+    return load_config(STARTER_MODEL if fits else MOT17_STARTER_MODEL)
+
+
 def load_detector(
     cfg: Config | None, checkpoint: str | Path | None, device: str | None, precision: str | None
 ) -> Detector:
-    """Without a config, that of the starter model or of an export. Without a checkpoint, starter weights."""
-    if checkpoint is not None and is_onnx(checkpoint):
-        from .onnx_detector import OnnxDetector
-
-        return OnnxDetector(cfg, Path(checkpoint), precision)
+    """Without a config, the one that the checkpoint implies. Without a checkpoint, starter weights."""
+    from ..models.precision import usable_device
+    from .int8_models import converted_detector, shipped_detector
+    from .onnx_detector import open_export
     from .torch_detector import TorchDetector
 
-    return TorchDetector(cfg or load_config(STARTER_MODEL), checkpoint, device, precision)
+    if checkpoint is not None and is_onnx(checkpoint):
+        return open_export(cfg, Path(checkpoint), precision)
+    cfg = cfg or implied_config(checkpoint)
+    if precision == "int8":
+        if usable_device(device or "cpu").type != "cpu":
+            raise InputError(f"int8 runs on the CPU, not on {device}")
+        return shipped_detector(cfg, checkpoint) or converted_detector(cfg, checkpoint)
+    # Only the conversions that we ship are known to be as accurate as their weights.
+    may_convert = precision in (None, "auto") and usable_device(device).type == "cpu"
+    shipped = shipped_detector(cfg, checkpoint) if may_convert else None
+    return shipped or TorchDetector(cfg, checkpoint, device, precision)

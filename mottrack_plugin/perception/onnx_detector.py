@@ -21,17 +21,9 @@ _ERRORS_ONLY = 3
 
 
 class OnnxDetector:
-    """A ``Detector`` in fp32 on the CPU. Without a config, it takes the shipped one that the file names."""
+    """A ``Detector`` on the CPU. ``facts`` are the model's metadata."""
 
-    def __init__(self, cfg: Config | None, path: Path, precision: str | None) -> None:
-        if precision not in (None, "auto", "fp32"):
-            raise InputError(f"{path}: an export runs in fp32, not in {precision}")
-        session, facts = _open(path)
-        cfg = cfg or _shipped_config(path, facts)
-        if facts["pipeline"] != describe_pipeline(cfg):
-            raise InputError(
-                f"{path}: was exported from {facts['config']}, which prepares images differently"
-            )
+    def __init__(self, cfg: Config, session: onnxruntime.InferenceSession, facts: dict[str, str]) -> None:
         self.fingerprint = facts["fingerprint"]
         self.class_names = class_names_of(
             cfg, int(facts["num_classes"]), json.loads(facts.get("class_names", "null"))
@@ -46,8 +38,8 @@ class OnnxDetector:
         return self.inference.embed(*self._input(image), boxes).numpy()
 
     def _input(self, image: np.ndarray) -> tuple[Tensor, DetDataSample]:
-        batch = self.preprocess(image)
-        return batch["inputs"][0][0], batch["data_samples"][0][0]
+        planes, scale_factor = self.preprocess.unpacked(image)
+        return torch.from_numpy(planes), DetDataSample(metainfo={"scale_factor": scale_factor})
 
 
 class _OnnxInference(Inference):
@@ -58,6 +50,17 @@ class _OnnxInference(Inference):
     def run(self, image: Tensor, points: Tensor, sample: DetDataSample | None, detect: bool) -> Outputs:
         outputs = self.session.run(None, {"image": image.numpy(), "points": points.numpy()})
         return Outputs(*map(torch.from_numpy, outputs))
+
+
+def open_export(cfg: Config | None, path: Path, precision: str | None) -> OnnxDetector:
+    """Without a config, it takes the shipped one that the file names."""
+    session, facts = _open(path)
+    if precision not in (None, "auto", own := facts.get("precision", "fp32")):
+        raise InputError(f"{path}: this export runs in {own}, not in {precision}")
+    cfg = cfg or _shipped_config(path, facts)
+    if facts["pipeline"] != describe_pipeline(cfg):
+        raise InputError(f"{path}: was exported from {facts['config']}, which prepares images differently")
+    return OnnxDetector(cfg, session, facts)
 
 
 def exported_config(path: Path) -> Config:
@@ -77,16 +80,22 @@ def describe_pipeline(cfg: Config) -> str:
     return json.dumps(image_steps(cfg), sort_keys=True, default=str)
 
 
+def open_session(content: bytes) -> tuple[onnxruntime.InferenceSession, dict[str, str]]:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads, options.log_severity_level = torch.get_num_threads(), _ERRORS_ONLY
+    # Spinning threads would take the cores from decoding and tracking between two frames.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    session = onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"])
+    return session, session.get_modelmeta().custom_metadata_map
+
+
 def _open(path: Path) -> tuple[onnxruntime.InferenceSession, dict[str, str]]:
     if not path.is_file():
         raise InputError(f"{path}: no such checkpoint")
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads, options.log_severity_level = torch.get_num_threads(), _ERRORS_ONLY
     try:
-        session = onnxruntime.InferenceSession(path.read_bytes(), options, ["CPUExecutionProvider"])
+        session, facts = open_session(path.read_bytes())
     except Exception as error:  # ONNX Runtime's errors share no other base.
         raise InputError(f"{path}: not a usable ONNX model ({str(error).splitlines()[0]})") from error
-    facts = session.get_modelmeta().custom_metadata_map
     if "fingerprint" not in facts:
         raise InputError(f"{path}: was not written by `mottrack export`")
     return session, facts

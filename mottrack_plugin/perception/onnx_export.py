@@ -11,11 +11,16 @@ import torch
 from mmengine.config import Config
 from torch import Tensor, nn
 
-from ..errors import InputError
+from ..config_files import weights_file
+from ..errors import InputError, require_choice
 from ..formats.atomic import replacing
 from ..models.heads.center_head import BaseCenterHead
 from ..models.mot.inference import Outputs, TorchInference
+from .calibration import calibration_images
+from .detectors import EXPORT_PRECISIONS
+from .int8_models import origin_of
 from .onnx_detector import describe_pipeline
+from .quantization import dense_convolutions, quantize, round_weights, widen_stem
 from .torch_detector import TorchDetector
 
 _OPSET = 19
@@ -40,16 +45,48 @@ class _Graph(nn.Module):
         return tuple(self.inference.run(image, points, None, detect=True))
 
 
-def export_onnx(cfg: Config, checkpoint: str | Path, out: Path) -> None:
-    model = to_onnx(cfg, TorchDetector(cfg, checkpoint, "cpu", "fp32"))
+def export_onnx(
+    cfg: Config, checkpoint: str | Path, out: Path, precision: str = "fp32", calibration: Path | None = None
+) -> None:
+    content = to_onnx(cfg, checkpoint, precision, calibration).SerializeToString()
     with replacing(out) as partial:
-        partial.write_bytes(model.SerializeToString())
+        partial.write_bytes(content)
 
 
-def to_onnx(cfg: Config, detector: TorchDetector) -> onnx.ModelProto:
+def to_onnx(
+    cfg: Config, checkpoint: str | Path | None, precision: str, calibration: Path | None = None
+) -> onnx.ModelProto:
+    """In ``fp32`` or ``int8``. The latter's ranges come from ``calibration``, or from simulation."""
+    require_choice("precision", precision, EXPORT_PRECISIONS)
+    detector = TorchDetector(cfg, checkpoint, "cpu", "fp32")
     inference = detector.inference
     if inference is None or not isinstance(inference.head, BaseCenterHead):
         raise InputError(f"{cfg.filename}: only a RelationTrack with one of our centre heads can be exported")
+    if precision == "int8":
+        images = calibration_images(calibration)
+        round_weights(detector, images)
+        widen_stem(detector.model)
+        weights = {f"model.{name}.weight" for name in dense_convolutions(detector.model)}
+        model = quantize(
+            _trace(inference), weights, (detector.preprocess(each)["inputs"][0][0].numpy() for each in images)
+        )
+    else:
+        model = _trace(inference)
+    facts = {
+        "config": Path(cfg.filename).stem,
+        "pipeline": describe_pipeline(cfg),
+        "fingerprint": detector.fingerprint,
+        "num_classes": str(len(detector.class_names)),
+        "class_names": json.dumps(detector.class_names),
+        "nms_iou": json.dumps(inference.nms_iou),
+        "precision": precision,
+        "origin": origin_of(cfg, weights_file(cfg, checkpoint)),
+    }
+    onnx.helper.set_model_props(model, facts)
+    return model
+
+
+def _trace(inference: TorchInference) -> onnx.ModelProto:
     rows, columns = (
         _BLOCK * torch.export.Dim(name, min=_MIN_BLOCKS, max=_MAX_BLOCKS) for name in ("rows", "columns")
     )
@@ -70,15 +107,6 @@ def to_onnx(cfg: Config, detector: TorchDetector) -> onnx.ModelProto:
     assert program is not None
     model = program.model_proto
     _forget_origins(model)
-    facts = {
-        "config": Path(cfg.filename).stem,
-        "pipeline": describe_pipeline(cfg),
-        "fingerprint": detector.fingerprint,
-        "num_classes": str(len(detector.class_names)),
-        "class_names": json.dumps(detector.class_names),
-        "nms_iou": json.dumps(inference.nms_iou),
-    }
-    onnx.helper.set_model_props(model, facts)
     return model
 
 

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import cv2
 import numpy as np
 from mmengine.config import Config
 from mmengine.dataset import Compose
@@ -30,6 +31,15 @@ class Preprocessing:
     def __init__(self, cfg: Config) -> None:
         with DefaultScope.overwrite_default_scope("mmdet"):
             self._steps = Compose(image_steps(cfg))
+        self._before_packing = Compose(self._steps.transforms[:-1])
+
+    def unpacked(self, image: np.ndarray) -> tuple[np.ndarray, tuple[float, float]]:
+        """The network's image (3, H, W), and the factors by which its width and height were resized.
+
+        Packing would wake torch's threads, which then spin on the cores that ONNX Runtime needs.
+        """
+        results = self._before_packing({"img": image, "img_id": 0})
+        return np.stack(cv2.split(results["img"])), results["scale_factor"]
 
     def __call__(self, image: np.ndarray) -> dict[str, Any]:
         """A batch of one, as a model's data preprocessor takes it."""

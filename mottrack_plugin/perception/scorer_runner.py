@@ -7,7 +7,7 @@ import torch
 from mmdet.registry import MODELS
 from mmengine.registry import DefaultScope
 
-from ..config_files import find_checkpoint, load_config, starter_weights
+from ..config_files import load_config, weights_file
 from ..errors import InputError
 from ..models.checkpoints import fingerprint, load_weights, read_checkpoint
 from ..models.folding import fold_norms
@@ -95,10 +95,13 @@ def load_scorer(
     cfg = load_config(config)
     if "scorer" not in cfg.get("model", {}):
         raise InputError(f"{cfg.filename}: has no `model.scorer`")
-    where, path = usable_device(device), find_checkpoint(checkpoint or starter_weights(cfg))
+    where, path = usable_device(device), weights_file(cfg, checkpoint)
     with DefaultScope.overwrite_default_scope("mmdet"):
         model = MODELS.build(cfg.model.scorer)
     stored = read_checkpoint(path)["state_dict"]
     load_weights(model, {key.removeprefix("scorer."): value for key, value in stored.items()}, path, False)
-    model.encoder.precision, weights_fingerprint = precision, fingerprint(model)
+    model.encoder.precision, weights_fingerprint = (
+        "auto" if precision == "int8" else precision,
+        fingerprint(model),
+    )
     return ScorerRunner(name, fold_norms(model.to(where).eval()), weights_fingerprint)

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from .scorer_runner import ScorerRunner
 
 OWN, ON_EMBEDDINGS = "scorer", "embedding_scorer"
+# One for each starter detector.
+_STARTER_EMBEDDING_SCORERS = ("blstm_mtp_gte_people", "blstm_mtp_gte_mot17")
 
 
 @TASK_UTILS.register_module()
@@ -26,6 +28,7 @@ class PairScorers(SharedWeights):
             by default that config's starter weights.
         embedding_scorer, embedding_checkpoint: The same for a scorer trained on RelationTrack's
             embeddings. It takes over whenever the detector has the weights that it was trained on.
+            A shipped one stands for all the shipped ones, so that it serves either starter detector.
         always_embed: Run the detector for those embeddings even when the boxes come from elsewhere.
     """
 
@@ -40,6 +43,8 @@ class PairScorers(SharedWeights):
         precision: str = "auto",
     ) -> None:
         sources = {OWN: (scorer, checkpoint), ON_EMBEDDINGS: (embedding_scorer, embedding_checkpoint)}
+        if embedding_scorer in _STARTER_EMBEDDING_SCORERS and embedding_checkpoint is None:
+            sources |= {name: (name, None) for name in _STARTER_EMBEDDING_SCORERS if name != embedding_scorer}
         self._always_embed = always_embed
         self._weights = {
             name: LazyWeights(_load, name, config, weights, device, precision)
@@ -61,9 +66,9 @@ class PairScorers(SharedWeights):
 
     def for_detector(self, fingerprint: str | None) -> "ScorerRunner":
         """The scorer for a stream whose embeddings come from these weights."""
-        second = self._weights.get(ON_EMBEDDINGS)
-        if second is not None and second.get().encoder_fingerprint == fingerprint:
-            return second.get()
+        for name, weights in self._weights.items():
+            if name != OWN and weights.get().encoder_fingerprint == fingerprint:
+                return weights.get()
         return self._weights[OWN].get()
 
     def misses_its_detector(self, fingerprint: str | None) -> bool:

@@ -1,6 +1,7 @@
 """A RelationTrack or an mmdet detector with its weights, applied to single images."""
 
 from collections.abc import Sequence
+from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ from mmengine.registry import DefaultScope
 from mmengine.structures import InstanceData
 from torch import Tensor
 
-from ..config_files import find_checkpoint, starter_weights
+from ..config_files import weights_file
 from ..errors import InputError
 from ..models.checkpoints import fingerprint, load_weights, read_checkpoint
 from ..models.mot.inference import TorchInference
@@ -31,9 +32,10 @@ class TorchDetector:
     def __init__(
         self, cfg: Config, checkpoint: str | Path | None, device: str | None, precision: str | None
     ) -> None:
-        where, path = usable_device(device), find_checkpoint(checkpoint or starter_weights(cfg))
+        where, path = usable_device(device), weights_file(cfg, checkpoint)
         with DefaultScope.overwrite_default_scope("mmdet"):
-            self.model = MODELS.build({key: value for key, value in cfg.model.items() if key != "tracker"})
+            # mmdet's detectors write into their config, by which an int8 conversion is recognised.
+            self.model = MODELS.build(deepcopy({k: v for k, v in cfg.model.items() if k != "tracker"}))
         if not isinstance(self.model, RelationTrack | BaseDetector):
             raise InputError(f"{cfg.filename}: the model is neither a RelationTrack nor a detector")
         self.preprocess = Preprocessing(cfg)

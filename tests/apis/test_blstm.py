@@ -97,7 +97,10 @@ def test_extension_reports_a_missed_walker_for_a_while(settings, expected, tmp_p
 
 @pytest.mark.parametrize(
     "options",
-    [{"tracker": "blstm-gte"}, {"model": "relationtrack_blstm_r18_mot17", "tracker": "relationtrack"}],
+    [
+        {"tracker": "blstm-gte", "precision": "fp32"},
+        {"model": "relationtrack_blstm_r18_mot17", "tracker": "relationtrack"},
+    ],
 )
 def test_both_papers_share_one_backbone_pass(options, monkeypatch, caplog):
     tracker = Tracker(**options)

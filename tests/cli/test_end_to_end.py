@@ -10,7 +10,7 @@ from helpers import mottrack
 import mottrack_plugin
 from mottrack_plugin.apis.running import prepare_config, run_test
 from mottrack_plugin.cli import main
-from mottrack_plugin.config_files import STARTER_MODEL
+from mottrack_plugin.config_files import MOT17_STARTER_MODEL
 from mottrack_plugin.evaluation.files import score_folder
 from mottrack_plugin.formats.video import Video
 
@@ -28,10 +28,9 @@ def test_starter_weights_are_small_fp16_tensors():
         path: torch.load(path, weights_only=True)
         for path in Path(mottrack_plugin.__file__).parent.glob("weights/*.pth")
     }
-    for prefix, limit in (("relationtrack", 26e6), ("blstm", 12e6)):
-        assert 0 < sum(path.stat().st_size for path in files if path.name.startswith(prefix)) <= limit
+    assert 0 < sum(path.stat().st_size for path in next(iter(files)).parent.iterdir()) < 65e6
     for content in files.values():
-        assert list(content) == ["state_dict"]
+        assert content.pop("meta", None) in (None, {"mottrack_format": 1}) and list(content) == ["state_dict"]
         assert {value.dtype for value in content["state_dict"].values()} <= {torch.float16, torch.uint8}
 
 
@@ -46,7 +45,9 @@ def test_trackers_on_mot17_09s_public_detections(tracker, floor, real_data, tmp_
     assert json.loads((tmp_path / "scores.json").read_text())["combined"]["HOTA"] >= floor
 
 
-def test_the_starter_detector_on_mot17_09(real_data, tmp_path):
+def test_the_mot17_detector_on_mot17_09(real_data, tmp_path):
     options = {"test_dataloader.dataset.videos": ["MOT17-09"], "test_dataloader.dataset.max_frames": 80}
-    cfg = prepare_config(STARTER_MODEL, tmp_path, real_data / "MOT17", options | {"model.precision": "fp32"})
-    assert run_test(cfg, Path(STARTER_MODEL))["HOTA"] >= 58.5
+    cfg = prepare_config(
+        MOT17_STARTER_MODEL, tmp_path, real_data / "MOT17", options | {"model.precision": "fp32"}
+    )
+    assert run_test(cfg, Path(MOT17_STARTER_MODEL))["HOTA"] >= 58.5

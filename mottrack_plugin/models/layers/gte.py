@@ -7,6 +7,7 @@ import math
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from ...errors import InputError
 from .sampling import as_rows, bilinear_corners, read_cells, weighted_rows
@@ -40,7 +41,9 @@ class GuidedTransformerEncoder(nn.Module):
 
     def forward(self, features: Tensor, cells: Tensor) -> Tensor:
         """The layer's output (N, C) at ``cells`` of ``features`` (B, C, H, W). Only the key map is dense."""
-        keys = self.keys(features).float()
+        # As a product over rows, the key map comes out in the layout that it is sampled in.
+        rows = functional.linear(features.permute(0, 2, 3, 1), self.keys.weight.flatten(1), self.keys.bias)
+        keys = rows.permute(0, 3, 1, 2).float()
         with torch.autocast(features.device.type, enabled=False):
             queries = read_cells(features, cells).float()
             attended = self.attention_norm(queries + self.merge(self._attend(queries, keys, cells)))

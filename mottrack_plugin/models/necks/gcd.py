@@ -26,9 +26,12 @@ class _Level(nn.Module):
 
     def context(self, features: Tensor) -> Tensor:
         """z = sum_j softmax_j(W_k x_j) x_j over all H * W cells: (B, C)."""
-        weights = self.key(features).flatten(1).softmax(dim=1, dtype=torch.float32)
         # In this order of axes the gradient comes back channels-last, like the map.
         cells = features.permute(0, 2, 3, 1).flatten(1, 2)
+        if torch.onnx.is_in_onnx_export():
+            # ONNX Runtime is far quicker at matrix products than at a narrow convolution and a long sum.
+            return ((self.key.weight.flatten(1) @ cells.mT).softmax(dim=2) @ cells)[:, 0]
+        weights = self.key(features).flatten(1).softmax(dim=1, dtype=torch.float32)
         return (weights.to(cells.dtype)[..., None] * cells).sum(dim=1)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
+import torch
 from mmdet.registry import MODELS
 from mmengine.model import BaseModule
 from torch import Tensor, nn
@@ -31,9 +32,19 @@ class TopDownNeck(BaseModule):
     def forward(self, inputs: Sequence[Tensor]) -> tuple[Tensor]:
         fused = self.blend[-1](self.laterals[-1](inputs[-1]).relu_()).relu_()
         for level in reversed(range(len(self.narrow))):
-            above = functional.interpolate(self.narrow[level](fused), size=inputs[level].shape[2:])
+            above = _enlarged(self.narrow[level](fused), inputs[level].shape[2:])
             fused = self.blend[level]((self.laterals[level](inputs[level]) + above).relu_()).relu_()
         return (fused,)
+
+
+def _enlarged(features: Tensor, size: torch.Size) -> Tensor:
+    """Nearest-neighbour upsampling."""
+    batch, channels, height, width = features.shape
+    if not torch.onnx.is_in_onnx_export() or size != (2 * height, 2 * width):
+        return functional.interpolate(features, size=size)
+    # ONNX Runtime resizes one value at a time, but copies whole cells and rows at once.
+    rows = torch.cat([features.permute(0, 2, 3, 1)] * 2, dim=3).reshape(batch, height, -1)
+    return torch.cat([rows] * 2, dim=2).reshape(batch, *size, channels).permute(0, 3, 1, 2)
 
 
 def _conv_norm(in_channels: int, out_channels: int, kernel_size: int) -> nn.Sequential:
