@@ -1,6 +1,7 @@
 """Finding configs and starter weights by name."""
 
 from collections.abc import Mapping
+from copy import deepcopy
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -92,6 +93,11 @@ def tracker_config(tracker: str | Path) -> dict[str, Any]:
             + ("" if Path(tracker).suffix else nearest_name(str(tracker), names))
         )
     return tracker_of(load_config(config))
+
+
+def network_of(cfg: Config) -> dict[str, Any]:
+    """The model without its tracker. It is a copy, since mmdet's detectors write into their config."""
+    return deepcopy({key: value for key, value in cfg.model.items() if key != "tracker"})
 
 
 def tracker_of(cfg: Config) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from mmengine.registry import init_default_scope
 
 from mottrack_plugin.apis.running import prepare_config
 from mottrack_plugin.cli.output_options import add_overwrite_option
-from mottrack_plugin.config_files import MOT17_STARTER_MODEL, find_checkpoint, load_config
+from mottrack_plugin.config_files import MOT17_STARTER_MODEL, find_checkpoint, load_config, network_of
 from mottrack_plugin.errors import InputError
 from mottrack_plugin.formats.outputs import guard_file
 from mottrack_plugin.models.checkpoints import load_weights, read_checkpoint, write_checkpoint
@@ -23,7 +23,7 @@ BATCHES, BATCH_SIZE = 16, 8
 
 
 def load_model(cfg: Config, checkpoint: Path, allow_partial: bool) -> Any:
-    model = MODELS.build({key: value for key, value in cfg.model.items() if key != "tracker"})
+    model = MODELS.build(network_of(cfg))
     load_weights(model, read_checkpoint(checkpoint)["state_dict"], checkpoint, allow_partial)
     return model.eval()
 

@@ -10,8 +10,6 @@ from ..config_files import MOT17_STARTER_MODEL, STARTER_MODEL, find_checkpoint, 
 from ..errors import InputError
 from ..structures import Detections
 
-EXPORT_PRECISIONS = ("fp32", "int8")
-
 
 class Detector(Protocol):
     """Weights without state. Images are BGR.

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from mmengine.config import Config
 
-from ..config_files import shipped_conversion, weights_file
+from ..config_files import network_of, shipped_conversion, weights_file
 from ..errors import InputError
 from .conversion_cache import cached
 from .onnx_detector import OnnxDetector, open_session
@@ -50,6 +50,5 @@ def converted_detector(cfg: Config, checkpoint: str | Path | None) -> OnnxDetect
 
 def origin_of(cfg: Config, checkpoint: Path) -> str:
     """A hash of the weights and of every setting that a conversion builds in. It takes any image size."""
-    model = {key: value for key, value in cfg.model.items() if key != "tracker"}
-    settings = json.dumps(model, sort_keys=True, default=str)
+    settings = json.dumps(network_of(cfg), sort_keys=True, default=str)
     return hashlib.sha256(settings.encode() + checkpoint.read_bytes()).hexdigest()

@@ -17,7 +17,6 @@ from ..formats.atomic import replacing
 from ..models.heads.center_head import BaseCenterHead
 from ..models.mot.inference import Outputs, TorchInference
 from .calibration import calibration_images
-from .detectors import EXPORT_PRECISIONS
 from .int8_models import origin_of
 from .onnx_detector import describe_pipeline
 from .quantization import dense_convolutions, quantize, round_weights, widen_stem
@@ -57,7 +56,7 @@ def to_onnx(
     cfg: Config, checkpoint: str | Path | None, precision: str, calibration: Path | None = None
 ) -> onnx.ModelProto:
     """In ``fp32`` or ``int8``. The latter's ranges come from ``calibration``, or from simulation."""
-    require_choice("precision", precision, EXPORT_PRECISIONS)
+    require_choice("precision", precision, ("fp32", "int8"))
     detector = TorchDetector(cfg, checkpoint, "cpu", "fp32")
     inference = detector.inference
     if inference is None or not isinstance(inference.head, BaseCenterHead):

@@ -100,8 +100,6 @@ def load_scorer(
         model = MODELS.build(cfg.model.scorer)
     stored = read_checkpoint(path)["state_dict"]
     load_weights(model, {key.removeprefix("scorer."): value for key, value in stored.items()}, path, False)
-    model.encoder.precision, weights_fingerprint = (
-        "auto" if precision == "int8" else precision,
-        fingerprint(model),
-    )
+    model.encoder.precision = "auto" if precision == "int8" else precision
+    weights_fingerprint = fingerprint(model)
     return ScorerRunner(name, fold_norms(model.to(where).eval()), weights_fingerprint)

@@ -1,7 +1,6 @@
 """A RelationTrack or an mmdet detector with its weights, applied to single images."""
 
 from collections.abc import Sequence
-from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +14,7 @@ from mmengine.registry import DefaultScope
 from mmengine.structures import InstanceData
 from torch import Tensor
 
-from ..config_files import weights_file
+from ..config_files import network_of, weights_file
 from ..errors import InputError
 from ..models.checkpoints import fingerprint, load_weights, read_checkpoint
 from ..models.mot.inference import TorchInference
@@ -34,8 +33,7 @@ class TorchDetector:
     ) -> None:
         where, path = usable_device(device), weights_file(cfg, checkpoint)
         with DefaultScope.overwrite_default_scope("mmdet"):
-            # mmdet's detectors write into their config, by which an int8 conversion is recognised.
-            self.model = MODELS.build(deepcopy({k: v for k, v in cfg.model.items() if k != "tracker"}))
+            self.model = MODELS.build(network_of(cfg))
         if not isinstance(self.model, RelationTrack | BaseDetector):
             raise InputError(f"{cfg.filename}: the model is neither a RelationTrack nor a detector")
         self.preprocess = Preprocessing(cfg)

@@ -22,6 +22,11 @@ def require_few_pairs(count: int) -> None:
         )
 
 
+def require_few_overlaps(boxes: np.ndarray) -> None:
+    if len(boxes) ** 2 > MAX_PAIRS:
+        touching_pairs(boxes, boxes)
+
+
 def is_usable(boxes: np.ndarray, image_size: tuple[int, int] | None) -> np.ndarray:
     """Which boxes have finite numbers, a positive area and some part in the image, (N,)."""
     corners, far_corners = boxes[:, :2], boxes[:, 2:]

@@ -8,7 +8,7 @@ from mmdet.registry import TASK_UTILS
 
 from ..errors import InputError
 from ..structures import Detections
-from ..structures.boxes import MAX_PAIRS, is_usable, touching_pairs
+from ..structures.boxes import is_usable, require_few_overlaps
 from ..structures.detections import PROBABILITY
 from .part import ABOVE_ZERO, Part, option, require_numbers
 from .score_scale import ScoreScale, TopScore
@@ -60,10 +60,7 @@ class DetectionFilter(Part):
         usable = np.flatnonzero(
             is_usable(detections.boxes, detections.image_size) & np.isfinite(detections.scores)
         )
-        scores, scale, top = detections.scores[usable], self._scale, self._top
-        may_be_refused = len(scores) ** 2 > MAX_PAIRS
-        if may_be_refused:
-            scale, top = copy(scale), copy(top)
+        scores, scale, top = detections.scores[usable], copy(self._scale), copy(self._top)
         if self.score_range is None:
             scores = scale.to_probabilities(scores)
         else:
@@ -75,8 +72,7 @@ class DetectionFilter(Part):
         kept.scores = scores[is_kept]
         if self.max_score_stretch > 1:
             kept.features[PROBABILITY], kept.scores = kept.scores, np.minimum(stretch * kept.scores, 1)
-        if may_be_refused:
-            touching_pairs(kept.boxes, kept.boxes)
+        require_few_overlaps(kept.boxes)
         self.dropped += len(detections) - len(usable)
         self._scale, self._top = scale, top
         return kept
