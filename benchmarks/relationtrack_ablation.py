@@ -23,10 +23,21 @@ from mottrack_plugin.formats.sequence import PEDESTRIAN, Sequence
 from mottrack_plugin.perception.detectors import Detector, load_detector
 
 CONFIG = "relationtrack_r18_mot17"
-# Whether each has GCD and GTE.
-VARIANTS = {"Neither": (False, False), "GCD": (True, False), "GTE": (False, True), "Both": (True, True)}
+# The paper leaves GCD's width open. Its last layer starts at zero, so a short run may leave it too small.
+BOLD_GCD = {
+    "model.detector.neck.1.ratio": 1.0,
+    "optim_wrapper.paramwise_cfg.custom_keys": {"detector.neck.1": {"lr_mult": 5}},
+}
+# Whether each has GCD and GTE, and its further options.
+VARIANTS: dict[str, tuple[bool, bool, dict[str, Any]]] = {
+    "Neither": (False, False, {}),
+    "GCD": (True, False, {}),
+    "GTE": (False, True, {}),
+    "Both": (True, True, {}),
+    "Bold GCD": (True, False, BOLD_GCD),
+}
 MEASURES = ("Retrieval mAP", "Retrieval top-1", "HOTA", "DetA", "AssA")
-# Half of the recipe's sizes, so that a CPU can train twelve models.
+# Half of the recipe's sizes, so that a CPU can train fifteen models.
 TEST_SIZE, CROP_SIZE = (544, 304), (192, 192)
 SAMPLE_SECONDS, GAP_SECONDS, MIN_VISIBILITY = 1 / 3, 1.0, 0.5
 
@@ -62,7 +73,9 @@ def measure(args: argparse.Namespace, name: str, seed: int) -> list[float]:
             "train_cfg.val_interval": args.iterations,
             "val_dataloader.dataset.max_frames": args.frames,
         }
-        cfg = prepare_config(CONFIG, folder, args.data_root, options | (args.cfg_options or {}))
+        cfg = prepare_config(
+            CONFIG, folder, args.data_root, options | VARIANTS[name][2] | (args.cfg_options or {})
+        )
         cfg.model.detector.neck = cfg.model.detector.neck[: 2 if VARIANTS[name][0] else 1]
         cfg.train_dataloader.dataset.pipeline[2].update(size=CROP_SIZE, test_size=TEST_SIZE)
         for loader in (cfg.val_dataloader, cfg.test_dataloader):
