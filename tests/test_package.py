@@ -12,6 +12,7 @@ from helpers import REPOSITORY, write_rows, write_sequence
 # A package may import from those on lower lines only.
 LAYERS = [
     ["cli"],
+    ["rollouts"],
     ["apis"],
     ["visualization"],
     ["evaluation", "engine"],

@@ -33,6 +33,11 @@ def test_a_parts_options_and_defaults(name):
     options = {
         key: each for key, each in inspect.signature(PARTS[name]).parameters.items() if key not in SLOTS
     }
+    # A part's table leaves out the options of another that its section refers to.
+    if base := re.search(rf"# `{name}`\n\nIt also takes the options of `(\w+)`", PAGE):
+        inherited = inspect.signature(PARTS[base[1]]).parameters
+        assert issubclass(PARTS[name], PARTS[base[1]])
+        options = {key: each for key, each in options.items() if each != inherited.get(key)}
     stated = {key: default for key, default, *_ in table_under(f"`{name}`")[1:]}
     assert stated.keys() == options.keys()
     for key, option in options.items():

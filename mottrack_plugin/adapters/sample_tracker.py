@@ -36,7 +36,7 @@ class SampleTracker:
         if sample.frame_id == 0:
             pipeline.reset(sample.get("frame_rate") or _frame_rate_near(sample.get("img_path")))
         # The model has embedded the boxes already, so embeddings alone are no reason to read the frame.
-        needs_image = pipeline.scorers is not None or pipeline.keeps_image
+        needs_image = pipeline.needs_scorer or pipeline.keeps_image
         needs_image |= any(each.needs_image for each in pipeline.tracker.parts)
         # The image that mmdet's models may pass along is resized and normalised, so we read the source.
         wants_image = needs_image or pipeline.uses_frames or "ori_shape" not in sample

@@ -10,7 +10,8 @@ from numpy.typing import ArrayLike
 
 from ..errors import InputError, require_range
 from ..structures import Detections, EndedTracks, Tracks
-from ..structures.interchange import to_detections, to_table
+from ..structures.detections import EMBEDDING
+from ..structures.interchange import to_detections, to_embeddings, to_table
 from ..tracking.part import require_numbers
 from .setup import choose_setup
 
@@ -98,6 +99,7 @@ class Tracker:
         births: ArrayLike | None = None,
         *,
         time: float | None = None,
+        embeddings: ArrayLike | None = None,
     ) -> Tracks:
         """Track the next frame, a BGR image as OpenCV reads it.
 
@@ -106,8 +108,10 @@ class Tracker:
                 from 0, or the detections of mmdet, supervision, Ultralytics or Hugging Face.
             births: Boxes (K, 4). If given, tracks start only at those.
             time: In seconds, from any start. By default ``1 / frame_rate`` after the last frame.
+            embeddings: A row for each of your detections, from any encoder, for a ``LearnedTracker``.
         """
-        return self._named(self.pipeline.tracker.update(self.prepare(frame, detections, births, time)))
+        prepared = self.prepare(frame, detections, births, time, embeddings)
+        return self._named(self.pipeline.tracker.update(prepared))
 
     def predict(self, frame: np.ndarray | None = None, time: float | None = None) -> Tracks:
         """Take a frame on which no detector ran, and return the last tracks at their predicted boxes.
@@ -147,6 +151,7 @@ class Tracker:
         """Start a new video, at the current ``frame_rate``."""
         self.pipeline.reset(self.frame_rate)
         self._class_names: dict[int, str] = self._given_names
+        self._embedding_width: int | None = None
 
     def prepare(
         self,
@@ -154,10 +159,13 @@ class Tracker:
         detections: Any = None,
         births: ArrayLike | None = None,
         time: float | None = None,
+        embeddings: ArrayLike | None = None,
     ) -> Detections:
         """The half of ``update`` that reads the frame. Tuning keeps its results."""
         size, given = self.check(frame, detections, time)
         birth_boxes = None if births is None else to_table(births, (4,), "births must be (K, 4) numbers")
+        if embeddings is not None:
+            self._attach(embeddings, given and given[0])
         embedder, embeds = None, None
         if given is None:
             assert frame is not None
@@ -180,6 +188,17 @@ class Tracker:
             raise InputError('frame is None; only tracker="motion" with detections works without frames')
         self.pipeline.tracker.clock.check(time)
         return self._size_of(frame), None if detections is None else to_detections(detections)
+
+    def _attach(self, embeddings: ArrayLike, detections: Detections | None) -> None:
+        if detections is None:
+            raise InputError("embeddings belong to your own detections; give those too")
+        if len(detections):
+            rows = to_embeddings(embeddings, len(detections))
+            if self._embedding_width not in (None, width := rows.shape[1]):
+                raise InputError(
+                    f"these embeddings have {width} numbers each; earlier ones had {self._embedding_width}"
+                )
+            detections.features[EMBEDDING], self._embedding_width = rows, width
 
     def _named(self, tracks: Tracks) -> Tracks:
         if not self._class_names:

@@ -11,7 +11,7 @@ from tqdm import tqdm
 
 from ..errors import InputError, require_range
 from ..formats.atomic import replacing
-from ..formats.finding import video_name
+from ..formats.finding import held_out_videos, video_name
 from ..formats.sources import Source
 from ..pipeline.building import search_ranges
 from .replay import Clip, record, replay
@@ -30,8 +30,8 @@ class Tuning:
             f"{part}: HOTA {before:.2f} before, {after:.2f} tuned"
             for part, (before, after) in self.hota.items()
         ]
-        before, after = list(self.hota.values())[-1]
-        return lines + ["The tuned settings are no better on the held-out footage."] * (after <= before)
+        is_no_better = any(after <= before for before, after in list(self.hota.values())[-1:])
+        return lines + ["The tuned settings are no better on the held-out footage."] * is_no_better
 
     def write(self, path: Path) -> None:
         # A config is a program, so no sequence's name may break out of its comment.
@@ -53,7 +53,7 @@ def tune(
     tunable = search_ranges(tracker.pipeline.tracker.parts)
     if not tunable:
         raise InputError("this tracker names no settings to search")
-    kept_back = _held_out_videos([video_name(each.name) for each in sources], held_out)
+    kept_back = held_out_videos([video_name(each.name) for each in sources], held_out)
     parts = _divide([record(tracker, each, split) for each in sources], kept_back)
     searched = next(iter(parts.values()))
     pipeline = tracker.pipeline
@@ -80,17 +80,6 @@ def tune(
     return Tuning(
         pipeline.config | best, {name: (before[name], hota(best, each)) for name, each in parts.items()}
     )
-
-
-def _held_out_videos(videos: list[str], chosen: Collection[str] | None) -> set[str]:
-    """By default every third video from the last. MOT17's copies of a video stay together."""
-    videos = list(dict.fromkeys(videos))
-    if chosen is None:
-        return set(videos[::-3]) if len(videos) > 1 else set()
-    names = set(map(video_name, chosen))
-    if not names < set(videos):
-        raise InputError(f"--hold-out must name some, but not all, of {', '.join(videos)}")
-    return names
 
 
 def _divide(clips: list[Clip], held_out: set[str]) -> dict[str, list[Clip]]:

@@ -1,6 +1,7 @@
 """Datasets, samplers and transforms, registered with mmdet."""
 
 from .. import quiet_mmdet  # noqa: F401
+from . import simulation
 from .augmentation import CenteredRandomAffine, RandomSaturationValue, RandomZoomCrop
 from .camera_effects import RandomCameraEffects
 from .episode_dataset import EpisodeDataset
@@ -27,4 +28,5 @@ __all__ = [
     "RandomZoomCrop",
     "StepSampler",
     "WholeVideoSampler",
+    "simulation",
 ]

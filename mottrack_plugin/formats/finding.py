@@ -77,3 +77,14 @@ def shared_class_names(sequences: list[Sequence]) -> tuple[str, ...] | None:
                 "all sequences need the same classes in the same order"
             )
     return first.class_names
+
+
+def held_out_videos(videos: list[str], chosen: Collection[str] | None) -> set[str]:
+    """By default every third video from the last. MOT17's copies of a video stay together."""
+    videos = list(dict.fromkeys(videos))
+    if chosen is None:
+        return set(videos[::-3]) if len(videos) > 1 else set()
+    names = set(map(video_name, chosen))
+    if not names < set(videos):
+        raise InputError(f"the videos to hold out must be some, but not all, of {', '.join(videos)}")
+    return names

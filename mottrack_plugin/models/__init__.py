@@ -1,6 +1,8 @@
 """Networks and losses, registered in mmdet's ``MODELS``."""
 
 from .. import quiet_mmdet  # noqa: F401
+from .association.model import LearnedAssociation
+from .association.network import AssociationNetwork
 from .backbones.timm_backbone import TimmTrunk
 from .heads.center_head import CenterPointHead
 from .heads.giou_center_head import GIoUCenterHead
@@ -24,6 +26,7 @@ from .scorers.pair_scorer import PairScorer
 from .scorers.pooling import MultiTrackPooling
 
 __all__ = [
+    "AssociationNetwork",
     "BilinearLSTM",
     "BilinearLSTMTrack",
     "BoxCorrector",
@@ -37,6 +40,7 @@ __all__ = [
     "GTEReIDHead",
     "IdentityLoss",
     "JointClassifier",
+    "LearnedAssociation",
     "MotionLSTM",
     "MultiTrackPooling",
     "PairScorer",

@@ -14,10 +14,9 @@ from ..config_files import is_shipped, load_config
 from ..errors import InputError
 from ..models.mot.inference import Inference, Outputs
 from ..structures import Detections
+from .onnx_sessions import open_session
 from .preprocessing import Preprocessing, image_steps
 from .torch_detector import class_names_of, from_instances
-
-_ERRORS_ONLY = 3
 
 
 class OnnxDetector:
@@ -80,22 +79,8 @@ def describe_pipeline(cfg: Config) -> str:
     return json.dumps(image_steps(cfg), sort_keys=True, default=str)
 
 
-def open_session(content: bytes) -> tuple[onnxruntime.InferenceSession, dict[str, str]]:
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads, options.log_severity_level = torch.get_num_threads(), _ERRORS_ONLY
-    # Spinning threads would take the cores from decoding and tracking between two frames.
-    options.add_session_config_entry("session.force_spinning_stop", "1")
-    session = onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"])
-    return session, session.get_modelmeta().custom_metadata_map
-
-
 def _open(path: Path) -> tuple[onnxruntime.InferenceSession, dict[str, str]]:
-    if not path.is_file():
-        raise InputError(f"{path}: no such checkpoint")
-    try:
-        session, facts = open_session(path.read_bytes())
-    except Exception as error:  # ONNX Runtime's errors share no other base.
-        raise InputError(f"{path}: not a usable ONNX model ({str(error).splitlines()[0]})") from error
+    session, facts = open_session(path, torch.get_num_threads())
     if "fingerprint" not in facts:
         raise InputError(f"{path}: was not written by `mottrack export`")
     return session, facts

@@ -1,10 +1,7 @@
 """Writing a RelationTrack as an ONNX file."""
 
 import json
-import logging
-import warnings
 from pathlib import Path
-from typing import Any
 
 import onnx
 import torch
@@ -19,10 +16,10 @@ from ..models.mot.inference import Outputs, TorchInference
 from .calibration import calibration_images
 from .int8_models import origin_of
 from .onnx_detector import describe_pipeline
+from .onnx_tracing import trace
 from .quantization import dense_convolutions, quantize, round_weights, widen_stem
 from .torch_detector import TorchDetector
 
-_OPSET = 19
 # An input's sides are so many blocks of 32 pixels.
 _BLOCK, _MIN_BLOCKS, _MAX_BLOCKS = 32, 2, 512
 
@@ -89,31 +86,9 @@ def _trace(inference: TorchInference) -> onnx.ModelProto:
     rows, columns = (
         _BLOCK * torch.export.Dim(name, min=_MIN_BLOCKS, max=_MAX_BLOCKS) for name in ("rows", "columns")
     )
-    example = (torch.zeros(3, 5 * _BLOCK, 6 * _BLOCK, dtype=torch.uint8), torch.zeros(5, 2))
-    # The exporter reports on its own internals.
-    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
-    with torch.no_grad(), warnings.catch_warnings(action="ignore"):
-        program = torch.onnx.export(
-            _Graph(inference).eval(),
-            example,
-            input_names=["image", "points"],
-            output_names=Outputs._fields,
-            dynamic_shapes=({1: rows, 2: columns}, {0: torch.export.Dim("count")}),
-            opset_version=_OPSET,
-            dynamo=True,
-            verbose=False,
-        )
-    assert program is not None
-    model = program.model_proto
-    _forget_origins(model)
-    return model
-
-
-def _forget_origins(message: Any) -> None:
-    """The exporter notes each node's stack trace, with the paths of the machine that it ran on."""
-    for field, value in message.ListFields():
-        if field.name in ("metadata_props", "doc_string"):
-            message.ClearField(field.name)
-        elif field.message_type is not None:
-            for child in [value] if hasattr(value, "ListFields") else value:
-                _forget_origins(child)
+    example = {
+        "image": torch.zeros(3, 5 * _BLOCK, 6 * _BLOCK, dtype=torch.uint8),
+        "points": torch.zeros(5, 2),
+    }
+    shapes = ({1: rows, 2: columns}, {0: torch.export.Dim("count")})
+    return trace(_Graph(inference), example, shapes, Outputs._fields)

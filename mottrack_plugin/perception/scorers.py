@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from .scorer_runner import ScorerRunner
 
 OWN, ON_EMBEDDINGS = "scorer", "embedding_scorer"
+_STARTER_SCORER = "blstm_mtp_r18_mot17"
 # One for each starter detector.
 _STARTER_EMBEDDING_SCORERS = ("blstm_mtp_gte_people", "blstm_mtp_gte_mot17")
 
@@ -34,7 +35,7 @@ class PairScorers(SharedWeights):
 
     def __init__(
         self,
-        scorer: "str | Path | PairScorer" = "blstm_mtp_r18_mot17",
+        scorer: "str | Path | PairScorer" = _STARTER_SCORER,
         checkpoint: str | Path | None = None,
         embedding_scorer: str | Path | None = None,
         embedding_checkpoint: str | Path | None = None,
@@ -45,6 +46,10 @@ class PairScorers(SharedWeights):
         sources = {OWN: (scorer, checkpoint), ON_EMBEDDINGS: (embedding_scorer, embedding_checkpoint)}
         if embedding_scorer in _STARTER_EMBEDDING_SCORERS and embedding_checkpoint is None:
             sources |= {name: (name, None) for name in _STARTER_EMBEDDING_SCORERS if name != embedding_scorer}
+        starters = {OWN: (_STARTER_SCORER,), ON_EMBEDDINGS: (None, *_STARTER_EMBEDDING_SCORERS)}
+        self._users_own = [
+            name for name, configs in starters.items() if sources[name][0] not in configs or sources[name][1]
+        ]
         self._always_embed = always_embed
         self._weights = {
             name: LazyWeights(_load, name, config, weights, device, precision)
@@ -57,17 +62,22 @@ class PairScorers(SharedWeights):
         for each in self._weights.values():
             each.get()
 
+    def load_own(self) -> None:
+        """The same for the user's own weights alone. The others may never be needed, and nor may torch."""
+        for name in self._users_own:
+            self._weights[name].get()
+
     @property
     def wants_embeddings(self) -> bool:
         """Whether a detector should embed boxes that are not its own."""
-        return (self._always_embed and ON_EMBEDDINGS in self._weights) or not self._weights[
-            OWN
-        ].get().reads_crops
+        if self._always_embed and ON_EMBEDDINGS in self._weights:
+            return True
+        return OWN in self._users_own and not self._weights[OWN].get().reads_crops
 
     def for_detector(self, fingerprint: str | None) -> "ScorerRunner":
         """The scorer for a stream whose embeddings come from these weights."""
         for name, weights in self._weights.items():
-            if name != OWN and weights.get().encoder_fingerprint == fingerprint:
+            if name != OWN and fingerprint is not None and weights.get().encoder_fingerprint == fingerprint:
                 return weights.get()
         return self._weights[OWN].get()
 
@@ -76,6 +86,9 @@ class PairScorers(SharedWeights):
 
     def named(self, name: str) -> "ScorerRunner":
         return self._weights[name].get()
+
+    def can_read(self, detections: Detections) -> bool:
+        return any(name in detections.features for name in self._weights)
 
     def reading(self, detections: Detections) -> "ScorerRunner":
         for name, weights in self._weights.items():

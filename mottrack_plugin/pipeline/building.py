@@ -12,7 +12,18 @@ from ..errors import InputError, nearest_name, require_choice
 from .presets import ASSIGNMENTS, PRESETS, SCORE_LIMITS, Settings
 
 # In the order of building: a part gets an earlier one by having an argument of its name.
-SLOTS = ("filter", "camera", "scorers", "motion", "candidates", "cues", "assigner", "rules", "reporter")
+SLOTS = (
+    "filter",
+    "camera",
+    "scorers",
+    "network",
+    "motion",
+    "candidates",
+    "cues",
+    "assigner",
+    "rules",
+    "reporter",
+)
 _LISTS = ("cues", "rules")
 _BASES = {
     "motion": tracking.MotionModel,
@@ -76,7 +87,7 @@ def search_ranges(parts: Collection[object]) -> dict[str, tuple[float, tuple[flo
 
 def _plans(config: Settings) -> dict[str, list[tuple[Callable[..., Any] | None, Any]]]:
     """For each slot, its parts as (class, own arguments), or as (None, a part that is built already)."""
-    chosen = {slot: config[slot] for slot in SLOTS}
+    chosen: Settings = {slot: config.get(slot) for slot in SLOTS}
     if "assignment" in config:
         chosen["assigner"] = ASSIGNMENTS[require_choice("assignment", config["assignment"], ASSIGNMENTS)]
     mht = config.get("mht") or {}

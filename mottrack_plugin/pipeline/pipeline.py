@@ -13,6 +13,7 @@ from ..perception.detectors import Detector
 from ..structures import Detections
 from ..structures.detections import EMBEDDING
 from ..tracking import ModularTracker
+from ..tracking.learned import LearnedCue
 from .building import build_parts, with_changes
 from .presets import Settings
 
@@ -30,6 +31,7 @@ class Pipeline:
     Attributes:
         needs_frames: Whether it needs the image even when it is given detections.
         uses_frames: Whether the image improves the tracks of given detections.
+        needs_scorer: Whether it cannot do without ``scorers``.
         needs_embeddings: Whether a detector should embed boxes that are not its own.
     """
 
@@ -43,27 +45,34 @@ class Pipeline:
         )
         self.reset()
         parts = self.tracker.parts
+        if self.tracker.assigner.delay and any(isinstance(each, LearnedCue) for each in parts):
+            raise InputError(
+                "the learned tracker decides each frame at once, so it takes no assigner with a delay. "
+                'For MHT, use motion, blstm-mht or type="FusionTracker"'
+            )
+        self.needs_scorer = any(each.needs_scorer for each in parts)
         self.scorers = None
-        if any(each.needs_scorer for each in parts):
+        if self.needs_scorer or any(each.uses_scorer for each in parts):
             self.scorers = self._fresh_parts["scorers"]
-            if self.scorers is None:
-                raise InputError('a part of this tracker needs a pair scorer; add scorers="PairScorers"')
-            self.scorers.load()
+        if self.needs_scorer and self.scorers is None:
+            raise InputError('a part of this tracker needs a pair scorer; add scorers="PairScorers"')
+        if self.scorers is not None:
+            (self.scorers.load if self.needs_scorer else self.scorers.load_own)()
         self._requires_embeddings = any(each.needs_embeddings for each in parts)
         self.needs_embeddings = self._requires_embeddings or bool(
             self.scorers and self.scorers.wants_embeddings
         )
         self.keeps_image = any(each.keeps_image for each in parts)
-        self.needs_frames = self.needs_embeddings or self.keeps_image or bool(self.scorers)
+        self.needs_frames = self.needs_embeddings or self.keeps_image or self.needs_scorer
         self.needs_frames |= any(each.needs_image for each in parts)
-        self.uses_frames = self.camera is not None
+        self.uses_frames = self.camera is not None or (self.scorers is not None and not self.needs_scorer)
 
     def reset(self, frame_rate: float = 30.0) -> None:
         """Forget everything, for a new video."""
         parts = deepcopy(self._fresh_parts)
         self.filter, camera = parts.pop("filter"), parts.pop("camera")
         self.camera = camera if camera is not None and camera.is_active else None
-        del parts["scorers"]
+        del parts["scorers"], parts["network"]
         self.tracker = ModularTracker(**parts, frame_rate=frame_rate)
         self._scorer_name: str | None = None
 
@@ -108,7 +117,9 @@ class Pipeline:
         return detector.fingerprint
 
     def _describe(self, image: np.ndarray, detections: Detections, embedder: str | None) -> None:
-        if self.scorers is not None:
+        # The caller's own embeddings take the place of a scorer that the tracker can do without.
+        has_own = EMBEDDING in detections.features and embedder is None and not self.needs_scorer
+        if self.scorers is not None and not has_own:
             # A track's memory is one scorer's, so the first frame decides for the whole video.
             if self._scorer_name is None:
                 self._scorer_name = self.scorers.for_detector(embedder).name

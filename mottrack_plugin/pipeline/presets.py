@@ -44,6 +44,28 @@ _MOTION: Settings = dict(
 # Embeddings are a bonus of the detector's own pass, and no reason to run it for other boxes.
 _FUSION: Settings = _MOTION | dict(scorers="PairScorers", always_embed=False, appearance_weight=1.3)
 
+_LEARNED: Settings = dict(
+    filter="DetectionFilter",
+    camera="OpticalFlowCamera",
+    scorers="PairScorers",
+    network="AssociationWeights",
+    motion="TrailMotion",
+    candidates="ShortlistGate",
+    cues=["LearnedCue", "ClassCue"],
+    assigner="OptimalAssigner",
+    rules=["LearnedRule", "BirthRule", "ConfirmationRule", "TimeoutRule", "CadenceRule"],
+    reporter="LearnedReporter",
+    always_embed=False,
+    strong_score=0.7,
+    birth_score=0.0,
+    confirm_hits=1,
+    class_penalty=0.0,
+    max_lost_seconds=4.0,
+    max_tentative_misses=2,
+    hidden_weight=0.5,
+    max_score_stretch=1.6,
+)
+
 _CASCADE: Settings = dict(
     filter="DetectionFilter",
     camera="OpticalFlowCamera",
@@ -82,6 +104,7 @@ _BILINEAR_LSTM: Settings = dict(
 PRESETS: dict[str, Settings] = {
     "MotionTracker": _MOTION,
     "FusionTracker": _FUSION,
+    "LearnedTracker": _LEARNED,
     "CascadeTracker": _CASCADE,
     "BilinearLSTMTracker": _BILINEAR_LSTM,
 }

@@ -99,11 +99,33 @@ def touching_pairs(first: np.ndarray, second: np.ndarray) -> Pairs:
     return np.divmod(np.flatnonzero(is_touching), max(len(second), 1))
 
 
+def overlapping_pairs(boxes: np.ndarray) -> Pairs:
+    """Both rows of each pair of these boxes that overlap, listed once. One sweep along x finds them."""
+    order = np.argsort(boxes[:, 0], kind="stable")
+    left, top, right, bottom = boxes.T.take(order, axis=1)
+    counts = np.maximum(left.searchsorted(right) - np.arange(1, len(boxes) + 1), 0)
+    if counts.sum() > MAX_PAIRS:
+        first, second = touching_pairs(boxes, boxes)
+        return first[first < second], second[first < second]
+    first = np.arange(len(boxes)).repeat(counts)
+    second = np.arange(1, len(first) + 1) + first - (counts.cumsum() - counts).repeat(counts)
+    touching = np.flatnonzero(
+        (top.take(second) < bottom.take(first)) & (top.take(first) < bottom.take(second))
+    )
+    return order.take(first.take(touching)), order.take(second.take(touching))
+
+
+def highest(owners: np.ndarray, values: np.ndarray, count: int, at_least: float = 0) -> np.ndarray:
+    """For each of ``count`` owners, the highest of its ``values``."""
+    best = np.full(count, at_least, dtype=values.dtype)
+    np.maximum.at(best, owners, values)
+    return best
+
+
 def covered_shares(boxes: np.ndarray, others: np.ndarray) -> np.ndarray:
     """For each box, the largest share of it that one of the others covers."""
-    (first, second), cover = touching_pairs(boxes, others), np.zeros(len(boxes))
-    np.maximum.at(cover, first, intersections(boxes[first], others[second]))
-    return cover / box_areas(boxes)
+    first, second = touching_pairs(boxes, others)
+    return highest(first, intersections(boxes[first], others[second]), len(boxes)) / box_areas(boxes)
 
 
 def _in_halves(count: int, find: Callable[[slice], Pairs]) -> Pairs:

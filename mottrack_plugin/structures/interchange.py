@@ -53,6 +53,16 @@ def to_table(rows: Any, widths: tuple[int, ...], layout: str) -> np.ndarray:
     return table
 
 
+def to_embeddings(rows: Any, count: int) -> np.ndarray:
+    """One embedding of length 1 for each of ``count`` detections."""
+    layout = f"embeddings must be a row of finite numbers for each of the {count} detections"
+    table = _to_array(rows, layout)
+    if table.ndim != 2 or len(table) != count or not table.size or not np.isfinite(table).all():
+        raise InputError(f"{layout}; got shape {table.shape}")
+    lengths = np.linalg.norm(table, axis=1, keepdims=True)
+    return np.divide(table, lengths, out=table, where=lengths > 0).astype(np.float32)
+
+
 def to_supervision(tracks: "Tracks") -> Any:
     """A predicted box has an empty mask, and None or NaN in each array of data."""
     try:

@@ -4,7 +4,7 @@ Shapes: M tracks, N detections, P pairs of a track and a detection, D embedding 
 Importing this package registers the parts in mmdet's ``TASK_UTILS``.
 """
 
-from . import filtering, gates, reporting
+from . import filtering, gates, learned, reporting
 from .assigners import Assigner
 from .cues import Cue
 from .gates import Gate
@@ -26,6 +26,7 @@ __all__ = [
     "TrackTable",
     "filtering",
     "gates",
+    "learned",
     "option",
     "reporting",
 ]

@@ -6,7 +6,15 @@ import numpy as np
 from mmdet.registry import TASK_UTILS
 
 from ..structures import Detections
-from ..structures.boxes import Pairs, box_areas, box_centers, box_sizes, nearby_pairs, require_few_pairs
+from ..structures.boxes import (
+    Pairs,
+    box_areas,
+    box_centers,
+    box_sizes,
+    highest,
+    nearby_pairs,
+    require_few_pairs,
+)
 from .clock import TIME_TOLERANCE
 from .motion import KalmanMotion
 from .part import Part, option
@@ -53,6 +61,60 @@ class ReachGate(Gate):
 
 @TASK_UTILS.register_module()
 @dataclass(kw_only=True)
+class ShortlistGate(ReachGate):
+    """Of the pairs in reach, passes those that could compete, so that a crowd costs a network little.
+    A pair's distance is the mean offset of its four edges, in sqrt(width * height). It passes if
+
+    distance <= shortlist_ratio * max(the track's least distance, the detection's) + shortlist_margin
+
+    Args:
+        shortlist_length: In a heap of boxes, a pair must be among so many nearest of its track or detection.
+        explained_distance: A track and a detection that are each other's nearest, and this near, explain
+            each other.
+        far_reach, far_score: A track that is not explained reaches so many sides, for detections of this
+            score that are not explained either.
+    """
+
+    shortlist_ratio: float = option(1.5, low=1)
+    shortlist_margin: float = option(0.3)
+    shortlist_length: int = option(6, low=1)
+    explained_distance: float = option(0.25)
+    far_reach: float = option(8.0)
+    far_score: float = option(0.4, high=1)
+
+    def pairs(self, table: TrackTable, detections: Detections) -> Pairs:
+        (rows, columns), is_explained = self._shortlist(table, detections, super().pairs(table, detections))
+        is_open = detections.scores >= self.far_score
+        is_open[columns[is_explained]] = False
+        is_searching = (table.ids > 0) | (table.misses == 1)
+        is_searching[rows[is_explained]] = False
+        if not is_open.any() or not is_searching.any():
+            return rows, columns
+        searching, others = np.flatnonzero(is_searching), np.flatnonzero(is_open)
+        boxes = table.boxes[searching]
+        reach = self.far_reach * np.sqrt(box_areas(boxes))[:, None].repeat(2, axis=1)
+        far = nearby_pairs(box_centers(boxes), reach, box_centers(detections.boxes[others]))
+        far, _ = self._shortlist(table, detections, (searching[far[0]], others[far[1]]))
+        count = len(detections)
+        return np.divmod(np.union1d(rows * count + columns, far[0] * count + far[1]), count)
+
+    def _shortlist(self, table: TrackTable, detections: Detections, pairs: Pairs) -> tuple[Pairs, np.ndarray]:
+        """The pairs that pass, and which of those explain each other."""
+        rows, columns = pairs
+        offsets = np.abs(table.boxes.take(rows, axis=0) - detections.boxes.take(columns, axis=0))
+        distances = offsets @ np.full(4, 1 / 4) / np.sqrt(box_areas(table.boxes)).take(rows)
+        of_track = highest(rows, -distances, len(table), -np.inf).take(rows)
+        least = -np.minimum(of_track, highest(columns, -distances, len(detections), -np.inf).take(columns))
+        kept = np.flatnonzero(distances <= self.shortlist_ratio * least + self.shortlist_margin)
+        if len(kept) > self.shortlist_length * (len(table) + len(detections)):
+            ranks = np.minimum(*(_ranks(owners[kept], distances[kept]) for owners in pairs))
+            kept = kept[ranks < self.shortlist_length]
+        is_explained = ((distances <= least) & (distances < self.explained_distance))[kept]
+        return (rows[kept], columns[kept]), is_explained
+
+
+@TASK_UTILS.register_module()
+@dataclass(kw_only=True)
 class LastBoxGate(Gate):
     """The Bilinear LSTM paper's gate, against the track's last detection.
 
@@ -77,6 +139,12 @@ class LastBoxGate(Gate):
             is_open &= (is_near & (ratios < self.gate_ratio) & (ratios > 1 / self.gate_ratio)).all(axis=2)
         rows, columns = np.nonzero(is_open)
         return rows, columns
+
+
+def _ranks(owners: np.ndarray, distances: np.ndarray) -> np.ndarray:
+    """Each pair's place among those of its owner, from 0 for the nearest."""
+    order = np.lexsort((distances, owners))
+    return (np.arange(len(order)) - owners[order].searchsorted(owners[order]))[order.argsort()]
 
 
 def is_long_lost(table: TrackTable, seconds: float) -> np.ndarray:

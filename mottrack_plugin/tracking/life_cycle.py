@@ -63,10 +63,12 @@ class LifeCycle:
 
         ``keeps_ended`` is for a table from which tracks are not removed when they end.
         """
-        if not len(table) or not len(detections):
-            return NO_PAIRS, np.zeros(0)
-        pairs = self._open(table, detections, self.candidates.pairs(table, detections), keeps_ended)
-        self.motion.align(table, detections, pairs)
+        pairs = NO_PAIRS
+        if len(table) and len(detections):
+            pairs = self._open(table, detections, self.candidates.pairs(table, detections), keeps_ended)
+            self.motion.align(table, detections, pairs)
+        for cue in self.cues:
+            cue.survey(table, detections, pairs)
         return pairs, self._gains(table, detections, pairs)
 
     def rematch(self, table: TrackTable, detections: Detections, matches: Pairs) -> tuple[Pairs, np.ndarray]:

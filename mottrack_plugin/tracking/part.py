@@ -35,10 +35,11 @@ class Part:
         needs_image: ``describe`` is called, and the tracker refuses to run without frames.
         needs_embeddings: ``features["embedding"]`` must hold the detector's embeddings.
         needs_scorer: The features of a trained pair scorer must be there.
+        uses_scorer: They are computed for the frames that come with an image.
         keeps_image: ``Detections.image`` must be there.
     """
 
-    needs_image = needs_embeddings = needs_scorer = keeps_image = False
+    needs_image = needs_embeddings = needs_scorer = uses_scorer = keeps_image = False
 
     def __post_init__(self) -> None:
         for each in fields(self):

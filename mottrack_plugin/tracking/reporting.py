@@ -43,6 +43,10 @@ class BoxReporter(Part):
         share = self.detection_share * table.scores[:, None] ** 2
         return table.boxes + share * (table.last_boxes - table.boxes)
 
+    def shows(self, table: TrackTable, frame: Detections) -> np.ndarray:
+        """Which tracks to show, apart from those that a rule extends."""
+        return table.misses == 0
+
     def is_in_view(self, boxes: np.ndarray, frame: Detections) -> np.ndarray:
         return is_usable(boxes, frame.image_size)
 

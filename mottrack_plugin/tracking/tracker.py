@@ -123,7 +123,7 @@ class ModularTracker:
         ended = self._end(life_cycle.ending(self.table))
         self._start(detections, newcomers)
 
-        boxes, is_shown = self.reporter.boxes(self.table), self.table.misses == 0
+        boxes, is_shown = self.reporter.boxes(self.table), self.reporter.shows(self.table, detections)
         for keys, guesses in extensions:
             _, rows, kept = np.intersect1d(self.table.keys, keys, assume_unique=True, return_indices=True)
             boxes[rows], is_shown[rows] = guesses[kept], True

@@ -38,6 +38,7 @@ class Scorer(Protocol):
 
 
 class Scorers(Protocol):
+    def can_read(self, detections: Detections) -> bool: ...
     def reading(self, detections: Detections) -> Scorer:
         """The scorer whose embeddings are among the detections' features."""
 

@@ -20,6 +20,9 @@ class Cue(Part):
 
     weighs_classes = False
 
+    def survey(self, table: TrackTable, detections: Detections, pairs: Pairs) -> None:
+        """See a frame's candidate pairs before they are scored. It is called even if there are none."""
+
     def score(self, table: TrackTable, detections: Detections, pairs: Pairs) -> np.ndarray:
         """What to add (P,) for each pair of a row of the table and a detection. Minus infinity bars it."""
         raise NotImplementedError

@@ -6,7 +6,7 @@ import numpy as np
 from mmdet.registry import TASK_UTILS
 
 from ...structures import Detections
-from ...structures.boxes import Pairs, box_centers, paired_iou
+from ...structures.boxes import Pairs, box_centers, highest, paired_iou
 from ..clock import TimeStep
 from ..part import ABOVE_ZERO, option
 from ..table import TrackTable
@@ -112,10 +112,11 @@ class AdaptiveMotion(KalmanMotion):
         is_sure = was_seen[pairs[0]] & is_strong[pairs[1]]
         rows = pairs[0][is_sure]
         predicted, boxes = table.boxes.take(rows, axis=0), detections.boxes.take(pairs[1][is_sure], axis=0)
-        overlap, best = paired_iou(predicted, boxes), np.full(len(table), self.crowd_iou)
-        np.maximum.at(best, rows, overlap)
+        overlap = paired_iou(predicted, boxes)
+        best = highest(rows, overlap, len(table), self.crowd_iou)
         steps = np.sort(box_centers((boxes - predicted)[overlap == best[rows]]), axis=0)
         if (count := len(steps)) >= self.min_crowd:
             median = (steps[count // 2] + steps[(count - 1) // 2]) / 2
-            table.state["position"][:, :2] += median * count / (count + self.min_crowd)
+            for name in self.positions:
+                table.state[name][:, :2] += median * count / (count + self.min_crowd)
             table.boxes = self.to_boxes(table.state["position"])

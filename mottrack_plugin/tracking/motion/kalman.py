@@ -7,6 +7,7 @@ a velocity v, their variances Pxx and Pvv, and their covariance Pxv. Each of tho
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 from mmdet.registry import TASK_UTILS
@@ -32,6 +33,8 @@ class KalmanMotion(MotionModel, ABC):
 
     compensate_camera: bool = False
     holds_aspect = False
+    # The columns that move with the camera.
+    positions: ClassVar[tuple[str, ...]] = ("position",)
 
     @abstractmethod
     def squared_scales(self, position: np.ndarray) -> np.ndarray:
@@ -77,9 +80,10 @@ class KalmanMotion(MotionModel, ABC):
 
     def follow_camera(self, table: TrackTable, warp: np.ndarray | None) -> None:
         if self.compensate_camera and warp is not None:
-            position = table.state["position"]
-            position[:, :2] = position[:, :2] @ warp[:, :2].T + warp[:, 2]
-            position[:, 3 if self.holds_aspect else 2 :] *= np.hypot(*warp[:, 0])
+            for name in self.positions:
+                position = table.state[name]
+                position[:, :2] = position[:, :2] @ warp[:, :2].T + warp[:, 2]
+                position[:, 3 if self.holds_aspect else 2 :] *= np.hypot(*warp[:, 0])
 
     def predict(self, table: TrackTable, step: TimeStep) -> None:
         """After a time t, with the process noise Qx and Qv:

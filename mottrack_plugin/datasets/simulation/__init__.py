@@ -1,0 +1,19 @@
+"""Labelled boxes without frames, varied as users' footage and detectors vary."""
+
+from .appearance import SimulateAppearance
+from .dataset import BoxClipDataset
+from .detector import DegradeDetections, SimulateDetector
+from .filming import MoveCamera, PickFrames
+from .scenes import SimulatedScenes
+from .streets import SimulatedStreets
+
+__all__ = [
+    "BoxClipDataset",
+    "DegradeDetections",
+    "MoveCamera",
+    "PickFrames",
+    "SimulateAppearance",
+    "SimulateDetector",
+    "SimulatedScenes",
+    "SimulatedStreets",
+]

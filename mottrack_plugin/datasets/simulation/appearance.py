@@ -1,0 +1,65 @@
+"""Simulated embeddings, from an encoder that tells everyone apart to one that tells nothing."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from mmdet.registry import TRANSFORMS
+
+from .clip import BoxClip, Range, occlusions
+from .detector import true_overlaps
+
+# A detection shows something of the background, and of even a hidden object.
+_BACKGROUND_WEIGHT, _LEAST_VISIBILITY = 0.01, 0.1
+
+
+@TRANSFORMS.register_module()
+@dataclass(kw_only=True)
+class SimulateAppearance:
+    """A detection's embedding blends those of the objects that it shows. An object's is the sum of parts
+    whose sizes are drawn from these ranges, against a size of 1 for what is its own and lasts.
+
+    Args:
+        prob: How often a clip has embeddings at all.
+        common: What all objects share.
+        team, team_prob: What the members of each of a few teams share.
+        pose, pose_seconds: What changes with pose, light and background, and how slowly.
+        focus: An object's weight in the blend is its IoU to this power, times its visible share.
+        noise, blur: What is new in each frame, and how much the logarithm of that wanders.
+    """
+
+    prob: float = 0.45
+    channels: Range = (20, 96)
+    common: Range = (0.1, 1.5)
+    team: Range = (0.5, 5.0)
+    team_prob: float = 0.25
+    pose: Range = (0.2, 1.8)
+    pose_seconds: Range = (0.5, 4.0)
+    focus: Range = (2, 6)
+    blur: Range = (0.05, 0.45)
+    noise: Range = (0.35, 1.4)
+
+    def __call__(self, clip: BoxClip) -> BoxClip:
+        truth, found, random = clip.truth, clip.detections, clip.random
+        assert found is not None
+        if not len(truth) or not clip.happens(self.prob):
+            return clip
+        channels, count = round(clip.draw(self.channels)), truth.ids.max() + 1
+        objects = random.standard_normal((count, channels))
+        objects += clip.draw(self.common) * random.standard_normal(channels)
+        if clip.happens(self.team_prob):
+            teams = random.standard_normal((random.integers(2, 5), channels))
+            objects += clip.draw(self.team) * random.choice(teams, count)
+        shown = objects[truth.ids] + clip.draw(self.pose) * clip.noise(
+            truth, clip.draw(self.pose_seconds), channels
+        )
+
+        rows, true_rows, iou = true_overlaps(found, truth)
+        weights = (
+            iou ** clip.draw(self.focus) * np.maximum(1 - occlusions(truth)[0], _LEAST_VISIBILITY)[true_rows]
+        )
+        embeddings = _BACKGROUND_WEIGHT * shown.std() * random.standard_normal((len(found), channels))
+        np.add.at(embeddings, rows, weights[:, None] * shown[true_rows])
+        embeddings /= _BACKGROUND_WEIGHT + np.bincount(rows, weights, len(found))[:, None]
+        blur = np.exp(clip.draw(self.blur) * clip.noise(found, clip.draw(self.pose_seconds) / 4, 1))
+        embeddings += clip.draw(self.noise) * blur * random.standard_normal(embeddings.shape)
+        return replace(clip, embeddings=embeddings.astype(np.float32))

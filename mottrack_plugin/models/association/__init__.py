@@ -1,0 +1,1 @@
+"""The learned tracker's network and its training objective."""

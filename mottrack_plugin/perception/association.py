@@ -1,0 +1,41 @@
+"""The learned tracker's association network, run by ONNX Runtime so that it needs no torch."""
+
+import hashlib
+from pathlib import Path
+
+import numpy as np
+from mmdet.registry import TASK_UTILS
+
+from ..errors import InputError
+from ..tracking.learned.interface import LAYOUT, Decisions, Inputs
+from ..tracking.part import SharedWeights
+from .onnx_sessions import open_session
+from .weights import LazyWeights
+
+
+@TASK_UTILS.register_module()
+class AssociationWeights(SharedWeights):
+    """The network in ``association_weights``, the ``association.onnx`` that training wrote."""
+
+    def __init__(self, association_weights: str | Path | None = None) -> None:
+        if association_weights is None:
+            raise InputError("LearnedTracker needs association_weights; train them with fusion_association")
+        self._weights = LazyWeights(_Session, association_weights)
+        self._weights.get()
+
+    def decide(self, inputs: Inputs[np.ndarray]) -> Decisions[np.ndarray]:
+        return Decisions(*self._weights.get().session.run(None, inputs._asdict()))
+
+
+class _Session:
+    def __init__(self, weights: str | Path) -> None:
+        path = Path(weights)
+        # The network is so small that further threads would only wait for each other.
+        self.session, facts = open_session(path, threads=1)
+        if "association_layout" not in facts:
+            raise InputError(
+                f"{path}: is no association network; give the association.onnx of a training run"
+            )
+        if facts["association_layout"] != str(LAYOUT):
+            raise InputError(f"{path}: was written by a later release; upgrade mottrack-plugin")
+        self.fingerprint = hashlib.sha256(path.read_bytes()).hexdigest()

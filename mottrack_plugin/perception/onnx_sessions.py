@@ -1,0 +1,30 @@
+"""Opening a model in ONNX Runtime."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ..errors import InputError
+
+if TYPE_CHECKING:
+    from onnxruntime import InferenceSession
+
+_ERRORS_ONLY = 3
+
+
+def open_session(model: bytes | Path, threads: int) -> tuple["InferenceSession", dict[str, str]]:
+    """A session on the CPU, and the model's metadata."""
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads, options.log_severity_level = threads, _ERRORS_ONLY
+    # Spinning threads would take the cores from decoding and tracking between two frames.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    if isinstance(model, Path) and not model.is_file():
+        raise InputError(f"{model}: no such checkpoint")
+    content = model.read_bytes() if isinstance(model, Path) else model
+    try:
+        session = onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"])
+    except Exception as error:  # ONNX Runtime's errors share no other base.
+        name = model if isinstance(model, Path) else "the converted model"
+        raise InputError(f"{name}: not a usable ONNX model ({str(error).splitlines()[0]})") from error
+    return session, session.get_modelmeta().custom_metadata_map

@@ -1,0 +1,162 @@
+"""Appearance as an input of any scale: each similarity is set against those that this stream has given."""
+
+from typing import Protocol
+
+import numpy as np
+
+from ...structures import Detections
+from ...structures.boxes import Pairs
+from ...structures.detections import EMBEDDING
+from ..cues.appearance import APPEARANCE_MEMORY, Scorers
+from ..table import TrackTable
+from .statistics import RunningMeans
+
+PAIR_FEATURES = 4
+# How many strangers are compared in each frame, to learn what different objects score.
+_PROBES = 16
+# A mean of so many similarities is half believed.
+_HALF_BELIEVED = 10
+# Only boxes that are hidden by less show what one object scores.
+_PLAIN_VIEW = 0.3
+# A new embedding's share in a track's running mean.
+_EMBEDDING_SHARE = 0.1
+_TINY = 1e-6
+
+
+class _Measure(Protocol):
+    def can_read(self, detections: Detections) -> bool: ...
+    def compare(self, table: TrackTable, detections: Detections, pairs: Pairs) -> np.ndarray: ...
+    def remember(self, memory: np.ndarray | None, detections: Detections) -> np.ndarray: ...
+
+
+class _LogOdds:
+    """The Bilinear LSTM's, from appearance alone."""
+
+    def __init__(self, scorers: Scorers) -> None:
+        self.scorers = scorers
+
+    def can_read(self, detections: Detections) -> bool:
+        return self.scorers.can_read(detections)
+
+    def compare(self, table: TrackTable, detections: Detections, pairs: Pairs) -> np.ndarray:
+        return self.scorers.reading(detections).log_odds(table, detections, pairs, "appearance")
+
+    def remember(self, memory: np.ndarray | None, detections: Detections) -> np.ndarray:
+        return self.scorers.reading(detections).next_appearance(memory, detections)
+
+
+class _Cosine:
+    """With a running mean of the track's embeddings."""
+
+    def __init__(self, width: int) -> None:
+        self.width = width
+
+    def can_read(self, detections: Detections) -> bool:
+        return EMBEDDING in detections.features and detections.features[EMBEDDING].shape[1] == self.width
+
+    def compare(self, table: TrackTable, detections: Detections, pairs: Pairs) -> np.ndarray:
+        means, embeddings = _unit(table.state[APPEARANCE_MEMORY]), _unit(detections.features[EMBEDDING])
+        return np.einsum("pd,pd->p", means.take(pairs[0], axis=0), embeddings.take(pairs[1], axis=0))
+
+    def remember(self, memory: np.ndarray | None, detections: Detections) -> np.ndarray:
+        news = _EMBEDDING_SHARE * _unit(detections.features[EMBEDDING])
+        return news if memory is None else (1 - _EMBEDDING_SHARE) * memory + news
+
+
+class Appearance:
+    """The first frame with features decides what is compared. Any frame may come without them."""
+
+    def __init__(self, scorers: Scorers | None, strong_score: float) -> None:
+        self._scorers, self._strong_score = scorers, strong_score
+        self._measure: _Measure | None = None
+        self._memory_width = 0
+        self._same, self._different = RunningMeans(0, 0), RunningMeans(0, 0)
+        self._compared: tuple[Pairs, np.ndarray] | None = None
+
+    def features(self, table: TrackTable, detections: Detections, pairs: Pairs) -> np.ndarray:
+        """(P, PAIR_FEATURES), all 0 where appearance is not known: how far a pair's similarity lies from
+        those of matches and from those of strangers, where it lies between them, and how far apart they are.
+        """
+        self._compared, features = None, np.zeros((len(pairs[0]), PAIR_FEATURES), dtype=np.float32)
+        measure = self._measure_for(table, detections)
+        if measure is None or not len(pairs[0]):
+            return features
+        probes = (np.arange(min(_PROBES, len(table))) + _PROBES * table.step.frame) % len(table)
+        strangers = (probes + table.step.frame) % len(detections)
+        rows, columns = np.append(pairs[0], probes), np.append(pairs[1], strangers)
+        similarities = measure.compare(table, detections, (rows, columns)).astype(float)
+        is_known = table.state["has_appearance"][rows]
+        self._compared = (rows, columns), np.where(is_known, similarities, np.nan)
+
+        own = similarities[: len(features)]
+        (same, same_spread, trust), (other, other_spread, other_trust) = map(
+            _moments, (self._same, self._different)
+        )
+        spread, both = np.hypot(same_spread, other_spread), trust * other_trust
+        features[:, 0] = trust * (own - same) / (same_spread + spread / 10)
+        features[:, 1] = both * (own - other) / (other_spread + spread / 10)
+        features[:, 2] = both * 4 * (own - (same + other) / 2) / max(same - other, spread)
+        features[:, 3] = both * (same - other) / spread
+        return features * is_known[: len(features), None]
+
+    def start(self, detections: Detections) -> dict[str, np.ndarray]:
+        if self._measure is None:
+            return {}
+        if not self._measure.can_read(detections):
+            return self._blank(len(detections))
+        memory = self._measure.remember(None, detections)
+        return {APPEARANCE_MEMORY: memory, "has_appearance": np.ones(len(detections), dtype=bool)}
+
+    def update(
+        self, table: TrackTable, rows: np.ndarray, taken: Detections, columns: np.ndarray, hidden: np.ndarray
+    ) -> None:
+        """A weak detection is mostly a hidden object, whose crop shows another. It is not remembered."""
+        is_strong = taken.scores >= self._strong_score
+        if self._measure is None or not is_strong.any() or not self._measure.can_read(taken):
+            return
+        seen = rows[is_strong]
+        if self._compared is not None:
+            (compared, with_columns), similarities = self._compared
+            partners = np.full(len(table), -1)
+            is_plain = is_strong & (hidden < _PLAIN_VIEW)
+            partners[rows[is_plain]] = columns[is_plain]
+            partners, moments = partners[compared], similarities[:, None] ** (1, 2)
+            is_usable = (partners >= 0) & (table.ids > 0)[compared] & np.isfinite(similarities)
+            is_probe = np.arange(len(compared)) >= len(compared) - min(_PROBES, len(table))
+            self._same.add(moments[is_usable & ~is_probe & (partners == with_columns)])
+            self._different.add(moments[is_usable & is_probe & (partners != with_columns)])
+        memory = table.state[APPEARANCE_MEMORY]
+        memory[seen] = self._measure.remember(memory[seen], taken[is_strong])
+        table.state["has_appearance"][seen] = True
+
+    def _measure_for(self, table: TrackTable, detections: Detections) -> _Measure | None:
+        """The stream's measure, if it can read this frame."""
+        if not len(detections):
+            return None
+        embeddings = detections.features.get(EMBEDDING)
+        if self._measure is None:
+            if self._scorers is not None and self._scorers.can_read(detections):
+                self._measure = _LogOdds(self._scorers)
+            elif embeddings is not None:
+                self._measure = _Cosine(embeddings.shape[1])
+            else:
+                return None
+            self._memory_width = self._measure.remember(None, detections).shape[1]
+            table.state |= self._blank(len(table))
+        return self._measure if self._measure.can_read(detections) else None
+
+    def _blank(self, count: int) -> dict[str, np.ndarray]:
+        memory = np.zeros((count, self._memory_width), dtype=np.float32)
+        return {APPEARANCE_MEMORY: memory, "has_appearance": np.zeros(count, dtype=bool)}
+
+
+def _moments(similarities: RunningMeans) -> tuple[float, float, float]:
+    """Their mean, their standard deviation, and how far those are believed."""
+    count = similarities.count
+    # The scale of similarities is unknown, so the prior must not count.
+    mean, square = similarities.means * (count + 1) / max(count, _TINY)
+    return mean, max(square - mean**2, _TINY) ** 0.5, count / (count + _HALF_BELIEVED)
+
+
+def _unit(vectors: np.ndarray) -> np.ndarray:
+    return vectors / np.maximum(np.sqrt(np.einsum("nd,nd->n", vectors, vectors)), _TINY)[:, None]
