@@ -8,8 +8,8 @@ from mmdet.registry import TRANSFORMS
 from .clip import BoxClip, Range, occlusions
 from .detector import true_overlaps
 
-# A detection shows something of the background, and of even a hidden object.
-_BACKGROUND_WEIGHT, _LEAST_VISIBILITY = 0.01, 0.1
+# Every detection shows something of the background.
+_BACKGROUND_WEIGHT = 0.01
 
 
 @TRANSFORMS.register_module()
@@ -23,7 +23,8 @@ class SimulateAppearance:
         common: What all objects share.
         team, team_prob: What the members of each of a few teams share.
         pose, pose_seconds: What changes with pose, light and background, and how slowly.
-        focus: An object's weight in the blend is its IoU to this power, times its visible share.
+        focus: An object's weight in the blend is its IoU to this power.
+        see_through: What hides an object has the hidden share to this power in its embedding.
         noise, blur: What is new in each frame, and how much the logarithm of that wanders.
     """
 
@@ -34,7 +35,8 @@ class SimulateAppearance:
     team_prob: float = 0.25
     pose: Range = (0.2, 1.8)
     pose_seconds: Range = (0.5, 4.0)
-    focus: Range = (2, 6)
+    focus: Range = (1.5, 4)
+    see_through: Range = (0.8, 3)
     blur: Range = (0.05, 0.45)
     noise: Range = (0.35, 1.4)
 
@@ -53,10 +55,14 @@ class SimulateAppearance:
             truth, clip.draw(self.pose_seconds), channels
         )
 
+        # A hidden object's box shows what hides it: another object, or some part of the scenery.
+        hidden, occluders = occlusions(truth)
+        scenery = shown.std() * clip.noise(truth, clip.draw(self.pose_seconds), channels)
+        covers = np.where((occluders == np.arange(len(truth)))[:, None], scenery, shown[occluders])
+        shown += hidden[:, None] ** clip.draw(self.see_through) * (covers - shown)
+
         rows, true_rows, iou = true_overlaps(found, truth)
-        weights = (
-            iou ** clip.draw(self.focus) * np.maximum(1 - occlusions(truth)[0], _LEAST_VISIBILITY)[true_rows]
-        )
+        weights = iou ** clip.draw(self.focus)
         embeddings = _BACKGROUND_WEIGHT * shown.std() * random.standard_normal((len(found), channels))
         np.add.at(embeddings, rows, weights[:, None] * shown[true_rows])
         embeddings /= _BACKGROUND_WEIGHT + np.bincount(rows, weights, len(found))[:, None]
