@@ -41,6 +41,8 @@ class OnPolicyLoop(IterBasedTrainLoop):
         **kwargs: Any,
     ) -> None:
         super().__init__(runner, dataloader, **kwargs)
+        # ``run`` draws its own clips, so this iterator's workers would only idle.
+        del self.dataloader_iterator
         self.steps_per_clip, self.first_clips, self.batch_shards = steps_per_clip, first_clips, batch_shards
         self.hard_error_rate = hard_error_rate
         self.buffer = ReplayBuffer(

@@ -3,6 +3,8 @@
 import lap
 import numpy as np
 
+from ...structures.boxes import highest
+
 # Up to so many rows and columns, one dense solve is quicker than splitting the problem.
 _DENSE_SIDE = 128
 # A cue may force a match with an infinite gain, on which the solver would never end.
@@ -62,10 +64,9 @@ def _solve_densely(rows: np.ndarray, columns: np.ndarray, gains: np.ndarray) -> 
 
 def _best_other(owners: np.ndarray, gains: np.ndarray) -> np.ndarray:
     """For each pair, the highest gain among the other pairs of its owner, or 0."""
-    best, second = np.zeros((2, owners.max() + 1))
-    np.maximum.at(best, owners, gains)
+    best = highest(owners, gains, owners.max() + 1)
     is_best = gains == best[owners]
-    np.maximum.at(second, owners, np.where(is_best, 0, gains))
+    second = highest(owners, np.where(is_best, 0, gains), len(best))
     is_alone = is_best & (np.bincount(owners, is_best)[owners] == 1)
     return np.where(is_alone, second[owners], best[owners])
 
