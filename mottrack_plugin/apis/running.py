@@ -1,11 +1,17 @@
 """Setting up mmengine's Runner for training and testing."""
 
+import gc
 from pathlib import Path
 from typing import Any
 
 import torch
+
+# Its default arguments would hold the process group for good, if it were imported while there is one.
+import torch.distributed.nn
 from mmdet.registry import RUNNERS
 from mmengine.config import Config
+from mmengine.dist import is_distributed
+from mmengine.model import is_model_wrapper
 from mmengine.runner import Runner
 
 from .. import quiet_mmdet  # noqa: F401
@@ -46,6 +52,7 @@ def run_training(cfg: Config, resume: bool = False, amp: bool = False) -> Runner
             f"No checkpoint to resume in {cfg.work_dir}; training starts from the beginning."
         )
     runner.train()
+    _unwrap_model(runner)
     return runner
 
 
@@ -60,7 +67,23 @@ def run_test(cfg: Config, checkpoint: Path, amp: bool = False) -> dict[str, floa
     for evaluator in evaluators:
         if evaluator.get("type") == "TrackingMetric":
             evaluator.setdefault("out_dir", str(Path(cfg.work_dir) / "results"))
-    return _build_runner(cfg).test()
+    runner = _build_runner(cfg)
+    metrics = runner.test()
+    _unwrap_model(runner)
+    return metrics
+
+
+def leave_process_group() -> None:
+    """Call it last. gloo's threads can abort a process that exits while they are still alive."""
+    if is_distributed():
+        # They end only when nothing holds the group, as a model's wrapper does until it is collected.
+        gc.collect()
+        torch.distributed.destroy_process_group()
+
+
+def _unwrap_model(runner: Runner) -> None:
+    if is_model_wrapper(runner.model):
+        runner.model = runner.model.module
 
 
 def _build_runner(cfg: Config) -> Runner:

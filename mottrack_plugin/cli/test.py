@@ -12,6 +12,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from ..apis.running import run_test
+    from ..apis.running import leave_process_group, run_test
 
     run_test(config_from(args), args.checkpoint, args.amp)
+    leave_process_group()

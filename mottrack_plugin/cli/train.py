@@ -13,6 +13,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from ..apis.running import run_training
+    from ..apis.running import leave_process_group, run_training
 
     run_training(config_from(args), args.resume, args.amp)
+    leave_process_group()

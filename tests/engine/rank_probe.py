@@ -1,11 +1,17 @@
 """Imported by the test's config: each process leaves what it saw and learnt in the work folder."""
 
+import atexit
 from pathlib import Path
 
 import numpy as np
 import torch
 from mmdet.registry import HOOKS
 from mmengine.hooks import Hook
+
+
+@atexit.register
+def report_threads():
+    print("threads at exit:", *(each.read_text().strip() for each in Path("/proc/self/task").glob("*/comm")))
 
 
 @HOOKS.register_module()

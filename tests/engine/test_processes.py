@@ -64,6 +64,7 @@ def test_two_ranks_see_other_data_and_end_with_equal_weights(method, first_lr, s
     torch.testing.assert_close(first["last"], second["last"], rtol=0, atol=0)
     changed = [not torch.equal(value, first["first"][key]) for key, value in first["last"].items()]
     assert sum(changed) > 0.8 * len(changed) and "HOTA" in log
+    assert "threads at exit" in log and not re.search("threads at exit.*gloo", log)
 
     assert first["steps"][0]["lr"] == pytest.approx(first_lr) and "2 processes take 1 each" in log
     for one, other in zip(first["steps"], second["steps"], strict=True):
