@@ -21,6 +21,7 @@ public = [
     for each in ["04-DPM", "05-FRCNN", "09-DPM", "09-FRCNN", "09-SDP", "11-DPM", "11-SDP", "13-SDP"]
 ]
 mot17 = dict(folder="MOT17", split="train-half")
+lone_objects = dict(type="SimulatedScenes", objects=(1, 4), rests=(0.05, 1.0), topples=(0.01, 0.3))
 data_root = "data/association"
 train_dataloader = dict(
     batch_size=1,
@@ -31,26 +32,28 @@ train_dataloader = dict(
         data_root=data_root,
         pipeline=simulated,
         sources=[
-            dict(**mot17, weight=2.0),
-            dict(**mot17, videos=public, detections="public", pipeline=real, weight=1.0),
-            dict(**mot17, detections="MOT17-yolox", pipeline=real, weight=0.8),
+            dict(**mot17, weight=2.5),
+            dict(**mot17, videos=public, detections="public", pipeline=real, weight=1.2),
+            dict(**mot17, detections="MOT17-yolox", pipeline=real, weight=1.0),
             dict(folder="dance", weight=1.0),
-            dict(folder="dance", detections="public", pipeline=real, weight=3.5),
+            dict(folder="dance", detections="public", pipeline=real, weight=3.0),
             dict(folder="kitti", weight=0.7),
             dict(folder="kitti", detections="public", pipeline=real, weight=1.5),
-            dict(folder="sports", weight=4.0),
-            dict(folder="crowd", weight=0.3),
+            dict(folder="sports", weight=3.5),
+            dict(folder="crowd", weight=0.6),
             dict(scenes=dict(type="SimulatedScenes"), weight=1.5),
-            dict(scenes=dict(type="SimulatedStreets"), weight=2.0),
+            dict(scenes=lone_objects, weight=0.7),
+            dict(scenes=dict(type="SimulatedStreets"), weight=3.0),
         ],
     ),
 )
 
-max_iters = 32000
-train_cfg = dict(type="OnPolicyLoop", max_iters=max_iters, steps_per_clip=12, buffer_shards=20000)
+max_iters = 56000
+# More steps on each clip would fit the buffer better, and unseen clips worse.
+train_cfg = dict(type="OnPolicyLoop", max_iters=max_iters, steps_per_clip=7)
 optim_wrapper = dict(
     type="OptimWrapper",
-    optimizer=dict(type="AdamW", lr=3e-3, betas=(0.9, 0.99), weight_decay=0.02, fused=True),
+    optimizer=dict(type="TimmMuon", lr=4e-3, betas=(0.9, 0.99), weight_decay=0.06, nesterov=True),
     clip_grad=dict(max_norm=1.0, foreach=True),
 )
 param_scheduler = [

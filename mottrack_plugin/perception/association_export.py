@@ -9,6 +9,7 @@ import torch
 from ..formats.atomic import replacing
 from ..models import AssociationNetwork
 from ..tracking.learned.interface import (
+    APPEARANCE_FEATURES,
     DETECTION_FEATURES,
     LAYOUT,
     PAIR_FEATURES,
@@ -25,10 +26,11 @@ def export_association(network: AssociationNetwork, out: Path) -> None:
         torch.zeros(3, TRACK_FEATURES),
         torch.zeros(5, DETECTION_FEATURES),
         torch.zeros(7, PAIR_FEATURES),
+        torch.zeros(7, APPEARANCE_FEATURES),
     )
     example = Inputs(*features, torch.arange(7) % 3, torch.arange(7) % 5)
     tracks, detections, pairs = ({0: torch.export.Dim(name)} for name in ("M", "N", "P"))
-    shapes = (tracks, detections, pairs, pairs, pairs)
+    shapes = (tracks, detections, pairs, pairs, pairs, pairs)
     model = trace(deepcopy(network).cpu(), example._asdict(), shapes, Decisions._fields)
     onnx.helper.set_model_props(model, {"association_layout": str(LAYOUT)})
     with replacing(out) as partial:

@@ -50,7 +50,7 @@ class PairScorers(SharedWeights):
         self._users_own = [
             name for name, configs in starters.items() if sources[name][0] not in configs or sources[name][1]
         ]
-        self._always_embed = always_embed
+        self._always_embed, self._device = always_embed, device
         self._weights = {
             name: LazyWeights(_load, name, config, weights, device, precision)
             for name, (config, weights) in sources.items()
@@ -63,7 +63,11 @@ class PairScorers(SharedWeights):
             each.get()
 
     def load_own(self) -> None:
-        """The same for the user's own weights alone. The others may never be needed, and nor may torch."""
+        """The same for the user's own weights and device. The others may never be needed, nor may torch."""
+        if self._device not in (None, "cpu"):
+            from ..models.precision import usable_device
+
+            usable_device(self._device)
         for name in self._users_own:
             self._weights[name].get()
 

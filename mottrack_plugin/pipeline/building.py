@@ -11,6 +11,7 @@ from .. import perception, tracking  # noqa: F401 (they register the parts)
 from ..errors import InputError, nearest_name, require_choice
 from .presets import ASSIGNMENTS, PRESETS, SCORE_LIMITS, Settings
 
+Plans = dict[str, list[tuple[Callable[..., Any] | None, Any]]]
 # In the order of building: a part gets an earlier one by having an argument of its name.
 SLOTS = (
     "filter",
@@ -49,8 +50,13 @@ def build_parts(config: Settings, defaults: Mapping[str, Any], ready: Mapping[st
         preset = preset | {"max_score_stretch": 1}
     plans = _plans(preset | config)
     settings = {key: value for key, value in config.items() if key not in (*SLOTS, *_OTHER_KEYS)}
-    known = {name for each in plans.values() for kind, _ in each if kind for name in _arguments(kind)}
-    _require_known(settings, known - set(SLOTS), config["type"], (*SLOTS, *_OTHER_KEYS, *_TRACKER_ARGUMENTS))
+    known = _setting_names(plans)
+    for name in settings.keys() - known:
+        if owners := [kind for kind, each in PRESETS.items() if name in _setting_names(_plans(each))]:
+            raise InputError(
+                f"{config['type']} has no setting {name!r}; it belongs to {' and '.join(owners)}"
+            )
+    _require_known(settings, known, config["type"], (*SLOTS, *_OTHER_KEYS, *_TRACKER_ARGUMENTS))
     parts = dict(ready)
     for slot in (each for each in SLOTS if each not in ready):
         fallback = {key: value for key, value in preset.items() if key not in SLOTS} | dict(defaults) | parts
@@ -85,7 +91,7 @@ def search_ranges(parts: Collection[object]) -> dict[str, tuple[float, tuple[flo
     }
 
 
-def _plans(config: Settings) -> dict[str, list[tuple[Callable[..., Any] | None, Any]]]:
+def _plans(config: Settings) -> Plans:
     """For each slot, its parts as (class, own arguments), or as (None, a part that is built already)."""
     chosen: Settings = {slot: config.get(slot) for slot in SLOTS}
     if "assignment" in config:
@@ -101,6 +107,11 @@ def _plans(config: Settings) -> dict[str, list[tuple[Callable[..., Any] | None, 
         if slot not in _LISTS and len(chosen[slot]) != 1:
             raise InputError(f"{slot} is {chosen[slot]!r}; it must be one part")
     return {slot: [_plan(each) for each in specs] for slot, specs in chosen.items()}
+
+
+def _setting_names(plans: Plans) -> set[str]:
+    names = {name for each in plans.values() for kind, _ in each if kind for name in _arguments(kind)}
+    return names - set(SLOTS)
 
 
 def _as_list(specs: Any) -> list[Any]:

@@ -53,7 +53,15 @@ _LEARNED: Settings = dict(
     candidates="ShortlistGate",
     cues=["LearnedCue", "ClassCue"],
     assigner="OptimalAssigner",
-    rules=["LearnedRule", "BirthRule", "ConfirmationRule", "TimeoutRule", "CadenceRule"],
+    rules=[
+        "LearnedRule",
+        "BirthRule",
+        "ConfirmationRule",
+        "TimeoutRule",
+        "CadenceRule",
+        "LoneMatchRule",
+        "ExitRule",
+    ],
     reporter="LearnedReporter",
     always_embed=False,
     strong_score=0.7,
@@ -63,6 +71,7 @@ _LEARNED: Settings = dict(
     max_lost_seconds=4.0,
     max_tentative_misses=2,
     hidden_weight=0.5,
+    lone_clearance=4.0,
     max_score_stretch=1.6,
 )
 

@@ -29,16 +29,16 @@ class ReplayBuffer:
         return len(self._shards)
 
     def add(self, lessons: Sequence[Lesson], weight: float) -> None:
-        """Their shards are drawn in proportion to ``weight``."""
+        """They are drawn in proportion to ``weight``, and to the square root of their size, so that a
+        lone object has a say beside a crowd."""
         order = self._random.permutation(len(lessons))
         rows = np.cumsum(
             [len(lessons[each].inputs.tracks) + len(lessons[each].inputs.detections) for each in order]
         )
-        for shard in (
-            np.split(order, np.flatnonzero(np.diff(rows // self._shard_rows)) + 1) if rows.any() else ()
-        ):
+        shards = np.split(order, np.flatnonzero(np.diff(rows // self._shard_rows)) + 1) if rows.any() else []
+        for shard in shards:
             self._shards.append(_joined([lessons[each] for each in shard]))
-            self._weights.append(weight)
+            self._weights.append(weight / len(shards) ** 0.5)
         self._odds = np.cumsum(self._weights)
 
     def sample(self, shards: int) -> tuple[Inputs[Tensor], Targets[Tensor]]:
@@ -51,17 +51,18 @@ class ReplayBuffer:
 
 def _joined(lessons: Sequence[Lesson]) -> Lesson:
     """One lesson, as if all the frames lay side by side. Half precision halves the memory."""
-    tracks, detections, pairs, rows, columns = zip(*(each.inputs for each in lessons), strict=True)
+    *features, rows, columns = zip(*(each.inputs for each in lessons), strict=True)
+    tracks, detections = features[:2]
 
     def shifted(indices: Sequence[np.ndarray], owners: Sequence[np.ndarray]) -> np.ndarray:
         starts = np.cumsum([0, *map(len, owners[:-1])])
         return np.concatenate(indices) + starts.repeat([len(each) for each in indices])
 
-    features = [np.concatenate(each, dtype=np.float16) for each in (tracks, detections, pairs)]
+    stacked = [np.concatenate(each, dtype=np.float16) for each in features]
     targets = (
         np.concatenate(each, dtype=np.float16)
         for each in zip(*(each.targets for each in lessons), strict=True)
     )
     return Lesson(
-        Inputs._make([*features, shifted(rows, tracks), shifted(columns, detections)]), Targets(*targets)
+        Inputs._make([*stacked, shifted(rows, tracks), shifted(columns, detections)]), Targets(*targets)
     )

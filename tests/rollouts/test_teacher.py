@@ -75,11 +75,11 @@ def test_a_batch_keeps_each_pair_with_its_own_track_and_detection():
     buffer = ReplayBuffer(shards=50, shard_rows=20, random=np.random.default_rng(0))
     lessons = played(clip_of([{0: 100, 1: 120, 2: 500}] * 20))[0]
     for lesson in lessons:
-        tracks, detections, pairs, rows, columns = lesson.inputs
+        tracks, detections, pairs, _, rows, columns = lesson.inputs
         for features in (tracks, detections):
             features[:, 0] = np.random.randint(1000, size=len(features))
         pairs[:, 0], pairs[:, 1] = tracks[rows, 0], detections[columns, 0]
     buffer.add(lessons, 1.0)
-    (tracks, detections, pairs, rows, columns), targets = buffer.sample(8)
+    (tracks, detections, pairs, _, rows, columns), targets = buffer.sample(8)
     assert len(targets.is_same) == len(pairs) > 50
     assert (pairs[:, 0] == tracks[rows, 0]).all() and (pairs[:, 1] == detections[columns, 0]).all()

@@ -22,17 +22,19 @@ class SimulateAppearance:
         prob: How often a clip has embeddings at all.
         common: What all objects share.
         team, team_prob: What the members of each of a few teams share.
+        colour: What varies in only two ways, so that some objects look alike.
         pose, pose_seconds: What changes with pose, light and background, and how slowly.
         focus: An object's weight in the blend is its IoU to this power.
         see_through: What hides an object has the hidden share to this power in its embedding.
         noise, blur: What is new in each frame, and how much the logarithm of that wanders.
     """
 
-    prob: float = 0.45
+    prob: float = 0.35
     channels: Range = (20, 96)
     common: Range = (0.1, 1.5)
     team: Range = (0.5, 5.0)
     team_prob: float = 0.25
+    colour: Range = (0.15, 1.2)
     pose: Range = (0.2, 1.8)
     pose_seconds: Range = (0.5, 4.0)
     focus: Range = (1.5, 4)
@@ -48,6 +50,11 @@ class SimulateAppearance:
         channels, count = round(clip.draw(self.channels)), truth.ids.max() + 1
         objects = random.standard_normal((count, channels))
         objects += clip.draw(self.common) * random.standard_normal(channels)
+        objects += (
+            clip.draw(self.colour)
+            * random.standard_normal((count, 2))
+            @ random.standard_normal((2, channels))
+        )
         if clip.happens(self.team_prob):
             teams = random.standard_normal((random.integers(2, 5), channels))
             objects += clip.draw(self.team) * random.choice(teams, count)

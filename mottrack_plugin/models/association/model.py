@@ -44,7 +44,7 @@ class LearnedAssociation(SharedWeights, BaseModel):
         )
         self.loss_weights = defaults | (loss_weights or {})
 
-    @torch.no_grad()
+    @torch.inference_mode()
     def decide(self, inputs: Inputs[np.ndarray]) -> Decisions[np.ndarray]:
         device = self.association.expand.device
         decisions = self.association(*(torch.from_numpy(each).to(device) for each in inputs))

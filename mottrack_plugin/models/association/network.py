@@ -10,6 +10,7 @@ from torch import Tensor, nn
 
 from ...tracking.learned.features import TO_EDGES
 from ...tracking.learned.interface import (
+    APPEARANCE_FEATURES,
     DETECTION_FEATURES,
     OFFSET_GAIN,
     PAIR_FEATURES,
@@ -26,6 +27,8 @@ _COORDINATES = 8
 _LARGEST_EXPONENT = 8.0
 # The least and the largest logarithm of a spread, in offsets times OFFSET_GAIN.
 _LOG_SPREADS = (-3.5, 4.0)
+# The largest weight of a term of appearance.
+_MOST_TRUST = 3.0
 
 
 class Reasons(NamedTuple):
@@ -74,6 +77,9 @@ class AssociationNetwork(BaseModule):
     A box is never moved by a learned constant, only by learned shares of the track's own displacements and
     of the way to the detection. So the network cannot learn one detector's bias.
 
+    Appearance only adds to a match's log-odds, with a weight that the network gives each pair: little for a
+    hidden object, more after a long gap. Simulated embeddings would teach the other decisions false lessons.
+
     Args:
         channels: The width of a pair's state, which sets the time that a crowd takes.
         track_channels: That of a track's.
@@ -86,6 +92,7 @@ class AssociationNetwork(BaseModule):
     expand: Tensor
     add_up: Tensor
     average: Tensor
+    weigh: Tensor
     to_edges: Tensor
     from_edges: Tensor
 
@@ -114,6 +121,7 @@ class AssociationNetwork(BaseModule):
         self.poolings = nn.ModuleList(RivalPooling(channels, pooled_channels, pools) for _ in range(rounds))
         self.continuity_share = continuity_share
         self.match, self.matched = _starting_at(channels, [2, 2]), _starting_at(channels, [2])
+        self.trust = _starting_at(channels, [-2] * APPEARANCE_FEATURES)
         self.smoothing = _starting_at(channels, [0] * _COORDINATES)
         self.miss_encoder = _layers(track_channels + pooled_channels, channels // 2)
         self.missed, self.returns = _starting_at(channels // 2, [-2]), _starting_at(channels // 2, [2])
@@ -125,12 +133,19 @@ class AssociationNetwork(BaseModule):
         self.register_buffer("to_edges", edges, persistent=False)
         self.register_buffer("from_edges", edges.inverse().contiguous(), persistent=False)
         self.register_buffer("average", torch.full((_COORDINATES, 1), 1 / _COORDINATES), persistent=False)
+        self.register_buffer("weigh", torch.full((APPEARANCE_FEATURES, 1), _MOST_TRUST), persistent=False)
         self.register_buffer("add_up", torch.eye(4).repeat(DISPLACEMENTS, 1), persistent=False)
 
     def forward(
-        self, tracks: Tensor, detections: Tensor, pairs: Tensor, rows: Tensor, columns: Tensor
+        self,
+        tracks: Tensor,
+        detections: Tensor,
+        pairs: Tensor,
+        appearance: Tensor,
+        rows: Tensor,
+        columns: Tensor,
     ) -> Decisions[Tensor]:
-        return self.explain(Inputs(tracks, detections, pairs, rows, columns))[0]
+        return self.explain(Inputs(tracks, detections, pairs, appearance, rows, columns))[0]
 
     def explain(self, inputs: Inputs[Tensor]) -> tuple[Decisions[Tensor], Reasons]:
         rows, offsets = inputs.rows, inputs.pairs[:, :4]
@@ -161,8 +176,11 @@ class AssociationNetwork(BaseModule):
         shares = self.smoothing(pairs).sigmoid()
         correction = (believed.index_select(0, rows) - offsets) * shares[:, :4] @ self.to_edges
         missed = self.miss_encoder(torch.cat([tracks, of_tracks.log()], dim=1))
+        evidence = (self.trust(pairs).sigmoid() * inputs.appearance) @ self.weigh
         # The last two terms let an untrained network make tracks.
-        same, follows = (self.match(pairs) - surprise + inputs.pairs[:, PAIR_IOU, None]).unbind(dim=1)
+        same, follows = (self.match(pairs) + (evidence - surprise + inputs.pairs[:, PAIR_IOU, None])).unbind(
+            1
+        )
         decisions = Decisions(
             match_odds=same.lerp(follows, self.continuity_share),
             matched_odds=self.matched(pairs).flatten(),

@@ -9,9 +9,9 @@ from ...structures.boxes import Pairs
 from ...structures.detections import EMBEDDING
 from ..cues.appearance import APPEARANCE_MEMORY, Scorers
 from ..table import TrackTable
+from .interface import APPEARANCE_FEATURES
 from .statistics import RunningMeans
 
-PAIR_FEATURES = 4
 # How many strangers are compared in each frame, to learn what different objects score.
 _PROBES = 16
 # A mean of so many similarities is half believed.
@@ -21,6 +21,11 @@ _PLAIN_VIEW = 0.3
 # A new embedding's share in a track's running mean.
 _EMBEDDING_SHARE = 0.1
 _TINY = 1e-6
+# On a scale where strangers lie at -2 and matches at 2, the network weighs each of these stretches apart.
+# Beyond them a similarity says no more, since real ones have heavy tails.
+_STRETCHES = np.array([[-3, -1, 0, 1], [-1, 0, 1, 3]])
+# A good encoder's matches lie so many deviations from its strangers, and none is believed to be much better.
+_GOOD_SEPARATION, _BEST_SEPARATION = 4, 6
 
 
 class _Measure(Protocol):
@@ -74,30 +79,33 @@ class Appearance:
         self._compared: tuple[Pairs, np.ndarray] | None = None
 
     def features(self, table: TrackTable, detections: Detections, pairs: Pairs) -> np.ndarray:
-        """(P, PAIR_FEATURES), all 0 where appearance is not known: how far a pair's similarity lies from
-        those of matches and from those of strangers, where it lies between them, and how far apart they are.
-        """
-        self._compared, features = None, np.zeros((len(pairs[0]), PAIR_FEATURES), dtype=np.float32)
+        """(P, APPEARANCE_FEATURES), all 0 where appearance is not known."""
+        self._compared, unknown = None, np.zeros((len(pairs[0]), APPEARANCE_FEATURES))
         measure = self._measure_for(table, detections)
         if measure is None or not len(pairs[0]):
-            return features
+            return unknown
         probes = (np.arange(min(_PROBES, len(table))) + _PROBES * table.step.frame) % len(table)
         strangers = (probes + table.step.frame) % len(detections)
         rows, columns = np.append(pairs[0], probes), np.append(pairs[1], strangers)
         similarities = measure.compare(table, detections, (rows, columns)).astype(float)
         is_known = table.state["has_appearance"][rows]
         self._compared = (rows, columns), np.where(is_known, similarities, np.nan)
+        return (self._evidence(similarities) * is_known[:, None])[: len(unknown)]
 
-        own = similarities[: len(features)]
+    def _evidence(self, similarities: np.ndarray) -> np.ndarray:
+        """Terms that never fall as a similarity rises, and that fade as matches and strangers score alike.
+
+        For normal distributions, the log-likelihood ratio grows with the square of their separation.
+        """
         (same, same_spread, trust), (other, other_spread, other_trust) = map(
             _moments, (self._same, self._different)
         )
-        spread, both = np.hypot(same_spread, other_spread), trust * other_trust
-        features[:, 0] = trust * (own - same) / (same_spread + spread / 10)
-        features[:, 1] = both * (own - other) / (other_spread + spread / 10)
-        features[:, 2] = both * 4 * (own - (same + other) / 2) / max(same - other, spread)
-        features[:, 3] = both * (same - other) / spread
-        return features * is_known[: len(features), None]
+        spread = np.hypot(same_spread, other_spread)
+        places = 4 * (similarities - (same + other) / 2) / max(same - other, spread)
+        slopes = places[:, None].clip(*_STRETCHES) - np.clip(0, *_STRETCHES)
+        terms = np.hstack([slopes, np.broadcast_to((1, -1), (len(places), 2))])
+        quality = np.clip((same - other) / spread, 0, _BEST_SEPARATION) / _GOOD_SEPARATION
+        return trust * other_trust * np.hstack([quality * terms, quality**2 * terms])
 
     def start(self, detections: Detections) -> dict[str, np.ndarray]:
         if self._measure is None:

@@ -14,10 +14,9 @@ from ..motion import TrailMotion
 from ..motion.trail import sides_of
 from ..part import option
 from ..table import TrackTable
-from .appearance import PAIR_FEATURES as APPEARANCE_FEATURES
 from .appearance import Appearance
 from .features import Crowding, detection_features, pair_features, track_features
-from .interface import PAIR_FEATURES, TRACK_FEATURES, Decisions, Inputs, Network
+from .interface import APPEARANCE_FEATURES, PAIR_FEATURES, TRACK_FEATURES, Decisions, Inputs, Network
 from .statistics import SceneStatistics
 
 # The time constant of a track's running means, and the least weight of what came before.
@@ -53,6 +52,7 @@ class LearnedCue(Cue):
         match_bias: Raising it lets tracks take more doubtful boxes.
         match_weight: A factor on the log-odds, against any further cues.
         appearance: Whether to read the embeddings, or the frames, that come with the detections.
+        appearance_weight: A factor on their evidence. With 0 they are not read either.
         strong_score: The appearance of weaker detections is not remembered.
     """
 
@@ -62,14 +62,15 @@ class LearnedCue(Cue):
     match_bias: float = option(0.0, -math.inf, search=(-2.0, 3.0))
     match_weight: float = option(1.0)
     appearance: bool = True
+    appearance_weight: float = option(1.0, search=(0.2, 2.5))
     strong_score: float = option(high=1)
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self.uses_scorer = self.appearance
+        self.uses_scorer = self.appearance and self.appearance_weight > 0
         self.latest: Survey | None = None
         self._scene = SceneStatistics()
-        self._appearance = Appearance(self.scorers, self.strong_score) if self.appearance else None
+        self._appearance = Appearance(self.scorers, self.strong_score) if self.uses_scorer else None
 
     def survey(self, table: TrackTable, detections: Detections, pairs: Pairs) -> None:
         crowding = Crowding.of(detections)
@@ -121,34 +122,35 @@ class LearnedCue(Cue):
     def _inputs(
         self, table: TrackTable, detections: Detections, pairs: Pairs, crowding: Crowding
     ) -> Inputs[np.ndarray]:
-        appearance = np.zeros((len(pairs[0]), APPEARANCE_FEATURES))
+        appearance = np.zeros((len(pairs[0]), APPEARANCE_FEATURES), dtype=np.float32)
         if self._appearance is not None:
-            appearance = self._appearance.features(table, detections, pairs)
+            appearance += self.appearance_weight * self._appearance.features(table, detections, pairs)
         tracks, of_pairs = (np.zeros((0, each), dtype=np.float32) for each in (TRACK_FEATURES, PAIR_FEATURES))
         explained = np.zeros(0)
         if len(table):
             displacements = self.motion.displacements(table)
             features, iou = pair_features(table, detections, pairs, self.motion, displacements)
-            of_pairs = _joined([*features, appearance])
+            of_pairs = _joined(features)
             explained = highest(pairs[0], iou, len(table))[(table.misses == 1) & (table.ids > 0)]
         # After a cut or a jolt, few tracks overlap a detection. One imagined track steadies the mean.
         of_frame = (4 * (explained.sum() + 0.75) / (len(explained) + 1) - 3, 2 / (1 + len(explained)) ** 0.5)
         scene = np.append(self._scene.features(table, self.motion), of_frame)
         if len(table):
             tracks = _joined(track_features(table, detections, displacements, self._scene), scene)
-        return Inputs(
-            tracks, _joined(detection_features(detections, crowding, self._scene), scene), of_pairs, *pairs
-        )
+        of_detections = _joined(detection_features(detections, crowding, self._scene), scene)
+        return Inputs(tracks, of_detections, of_pairs, appearance, *pairs)
 
     def _note_decisions(
         self, table: TrackTable, survey: Survey, rows: np.ndarray, offsets: np.ndarray
     ) -> None:
-        decisions, matched = survey.decisions, survey.inputs.rows.take(survey.chosen)
+        decisions = survey.decisions
+        own = survey.chosen[decisions.match_odds.take(survey.chosen) + self.match_bias > 0]
+        matched = survey.inputs.rows.take(own)
         odds, reported = decisions.missed_odds.copy(), decisions.missed_offsets.astype(float)
-        # A match that a rule has added is reported as it was detected.
+        # The network knows nothing of matches that it would not make. Those are reported as detected.
         odds[rows], reported[rows] = np.inf, offsets
-        odds[matched] = decisions.matched_odds.take(survey.chosen)
-        reported[matched] = decisions.matched_offsets.take(survey.chosen, axis=0)
+        odds[matched] = decisions.matched_odds.take(own)
+        reported[matched] = decisions.matched_offsets.take(own, axis=0)
         np.maximum(reported[:, 2:], _SMALLEST_SIDE - 1, out=reported[:, 2:])
         boxes = self.motion.to_boxes(survey.positions + reported * sides_of(survey.positions))
         table.state |= {"report_odds": odds, "report_boxes": boxes, "return_odds": decisions.return_odds}

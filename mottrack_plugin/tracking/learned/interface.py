@@ -8,7 +8,7 @@ Array = TypeVar("Array")
 
 # Stored with the weights. Raise it when the meaning of any input or output changes.
 LAYOUT = 1
-TRACK_FEATURES, DETECTION_FEATURES, PAIR_FEATURES = 70, 35, 22
+TRACK_FEATURES, DETECTION_FEATURES, PAIR_FEATURES, APPEARANCE_FEATURES = 70, 35, 18, 12
 # The feature of a pair that is 4 * IoU - 2, for its IoU with the prediction.
 PAIR_IOU = 12
 # Offsets are shares of a box's side. This factor brings the usual ones near 1.
@@ -19,11 +19,13 @@ class Inputs(NamedTuple, Generic[Array]):
     """One row of features for each track, detection and pair, and the track and detection of each pair.
 
     A track's features begin with its displacements, and a pair's with its offset, both times ``OFFSET_GAIN``.
+    ``appearance`` has a row for each pair too. It is evidence for a match where positive, and 0 if unknown.
     """
 
     tracks: Array
     detections: Array
     pairs: Array
+    appearance: Array
     rows: Array
     columns: Array
 

@@ -69,6 +69,10 @@ class TrailMotion(AdaptiveMotion):
         )
 
         has_jumped = paired_iou(table.boxes.take(rows, axis=0), detections.boxes) < self.restart_iou
+        if has_jumped.any() and detections.image_size is not None:
+            # What the border leaves of a box may overlap nothing without having jumped.
+            corners, far_corners = detections.boxes[:, :2], detections.boxes[:, 2:]
+            has_jumped &= ((corners > 0) & (far_corners < detections.image_size)).all(axis=1)
         if has_jumped.any():
             self.restart(table, rows[has_jumped], detections[has_jumped])
         super().update(table, rows, detections)

@@ -14,6 +14,7 @@ from ...structures.boxes import (
     box_areas,
     box_centers,
     box_sizes,
+    highest,
     intersections,
 )
 from ..part import ABOVE_ZERO, option
@@ -22,6 +23,8 @@ from .base import Rule
 
 # Times a box's x1, y1, x2, y2, these grow towards the image's left, top, right and bottom border.
 _OUTWARD = np.array([-1, -1, 1, 1])
+# A frame that would need a larger table of distances is a crowd, in which nothing is alone.
+_MOST_DISTANCES = MAX_PAIRS // 4
 
 
 @TASK_UTILS.register_module()
@@ -53,7 +56,7 @@ class LoneMatchRule(Rule):
         self, table: TrackTable, detections: Detections, matches: Pairs, unmatched: np.ndarray
     ) -> Pairs:
         columns = unmatched[detections.scores[unmatched] >= self.strong_score]
-        if not len(columns) or len(columns) * max(len(table), len(detections)) > MAX_PAIRS // 4:
+        if not len(columns) or len(columns) * max(len(table), len(detections)) > _MOST_DISTANCES:
             return NO_PAIRS
         is_free = (table.misses <= self.lone_misses + 1) & (table.scores >= self.strong_score)
         is_free[matches[0]] = False
@@ -93,7 +96,7 @@ class ExitRule(Rule):
         exit_share: A track is on its way out if less than this share of its size is predicted to be inside.
         exit_speed: It must also move outwards by so many of its sizes in a second.
         exit_tolerance: The share of its size by which a box may reach farther in than predicted.
-        turn_seconds: After so long it may have come back.
+        turn_seconds: After so long it may have come back, unless another track has come in meanwhile.
         full_size_seconds: The time constant with which a box that shrinks is believed.
     """
 
@@ -132,12 +135,24 @@ class ExitRule(Rule):
         if not is_leaving.any():
             return True
         speeds = (_depths(table.state["previous_boxes"], borders) - predicted) / table.step.seconds
-        is_leaving &= (speeds > self.exit_speed * sizes) & (table.lost_seconds <= self.turn_seconds)[:, None]
+        is_leaving &= speeds > self.exit_speed * sizes
         deepest = np.maximum(predicted + self.exit_tolerance * sizes, _depths(table.last_boxes, borders))
-        is_open, chosen = np.ones(len(pairs[0]), dtype=bool), np.flatnonzero(is_leaving.any(axis=1)[pairs[0]])
+        is_open = np.ones(len(pairs[0]), dtype=bool)
+        chosen = np.flatnonzero(
+            is_leaving.any(axis=1)[pairs[0]] & self._cannot_have_turned(table, detections, pairs)
+        )
         rows, depths = pairs[0][chosen], _depths(detections.boxes[pairs[1][chosen]], borders)
         is_open[chosen] = ~(is_leaving[rows] & (depths > deepest[rows])).any(axis=1)
         return is_open
+
+    def _cannot_have_turned(self, table: TrackTable, detections: Detections, pairs: Pairs) -> np.ndarray:
+        """Too little time has passed, or the box may be that of a track which came in too soon after."""
+        (rows, columns), turned = pairs, table.last_times + self.turn_seconds
+        arrivals = np.where((table.ids > 0) & (table.misses == 1), table.first_times, -np.inf)
+        newest = highest(columns, arrivals[rows], len(detections), -np.inf)[columns]
+        return (table.step.time <= turned[rows]) | (
+            (newest > table.last_times[rows]) & (newest <= turned[rows])
+        )
 
 
 def _depths(boxes: np.ndarray, borders: np.ndarray) -> np.ndarray:
