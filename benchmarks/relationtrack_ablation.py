@@ -12,9 +12,8 @@ from typing import Any
 
 import numpy as np
 from mmengine.config import DictAction
-from scipy.stats import t as student
 from sklearn.metrics import average_precision_score
-from support import print_header, print_row
+from support import paired_difference, print_header, print_row
 
 from mottrack_plugin.apis.running import prepare_config, run_training
 from mottrack_plugin.formats.finding import select_sequences
@@ -108,16 +107,7 @@ def main() -> None:
     print_header(*MEASURES)
     print_row("Neither", *baseline.mean(axis=0).tolist())
     for name, rows in scores.items():
-        # The mean difference between runs of one seed, with its 95% confidence interval.
-        differences = rows - baseline
-        reach = student.ppf(0.975, args.seeds - 1) * differences.std(axis=0, ddof=1) / np.sqrt(args.seeds)
-        print_row(
-            name,
-            *(
-                f"{mean:+.2f} ± {each:.2f}"
-                for mean, each in zip(differences.mean(axis=0), reach, strict=True)
-            ),
-        )
+        print_row(name, *map(paired_difference, (rows - baseline).T))
 
 
 if __name__ == "__main__":

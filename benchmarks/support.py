@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scipy.stats import t as student
 
 from mottrack_plugin import Tracker
 from mottrack_plugin.apis.replay import Clip, record
@@ -54,6 +55,13 @@ def median_seconds(jobs: Mapping[str, Callable[[], object]], rounds: int) -> dic
             job()
             seconds[name].append(time.perf_counter() - start)
     return {name: float(np.median(each[1:])) for name, each in seconds.items()}
+
+
+def paired_difference(differences: np.ndarray) -> str:
+    """The mean of the differences between runs of one seed, with its 95% confidence interval."""
+    seeds = len(differences)
+    reach = student.ppf(0.975, seeds - 1) * differences.std(ddof=1) / np.sqrt(seeds)
+    return f"{differences.mean():+.2f} ± {reach:.2f}"
 
 
 def print_header(*columns: str) -> None:
