@@ -31,7 +31,7 @@ class _Session:
     def __init__(self, weights: str | Path) -> None:
         path = Path(weights)
         # The network is so small that further threads would only wait for each other.
-        self.session, facts = open_session(path, threads=1)
+        self.session, facts = open_session(path, threads=1, has_fixed_shapes=False)
         if "association_layout" not in facts:
             raise InputError(
                 f"{path}: is no association network; give the association.onnx of a training run"

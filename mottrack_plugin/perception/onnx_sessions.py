@@ -11,12 +11,16 @@ if TYPE_CHECKING:
 _ERRORS_ONLY = 3
 
 
-def open_session(model: bytes | Path, threads: int) -> tuple["InferenceSession", dict[str, str]]:
+def open_session(
+    model: bytes | Path, threads: int, has_fixed_shapes: bool = True
+) -> tuple["InferenceSession", dict[str, str]]:
     """A session on the CPU, and the model's metadata."""
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads, options.log_severity_level = threads, _ERRORS_ONLY
+    # Plans for memory are made for each new shape of the inputs, and a tracker's differ in each frame.
+    options.enable_mem_pattern = has_fixed_shapes
     # Spinning threads would take the cores from decoding and tracking between two frames.
     options.add_session_config_entry("session.force_spinning_stop", "1")
     if isinstance(model, Path) and not model.is_file():

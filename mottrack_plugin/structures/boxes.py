@@ -11,6 +11,10 @@ NO_PAIRS: Pairs = (np.zeros(0, dtype=np.int64), np.zeros(0, dtype=np.int64))
 # Scoring a pair takes about 250 bytes, so one frame stays near a gigabyte.
 MAX_PAIRS = 4_000_000
 _PAIRS_AT_ONCE = 500_000
+# From corners to centre and size, and back. A product is several times as quick as slicing out columns.
+TO_CENTER_AND_SIZE = np.array([[0.5, 0, -1, 0], [0, 0.5, 0, -1], [0.5, 0, 1, 0], [0, 0.5, 0, 1]])
+TO_CORNERS = np.array([[1, 0, 1, 0], [0, 1, 0, 1], [-0.5, 0, 0.5, 0], [0, -0.5, 0, 0.5]])
+_TO_CENTER = TO_CENTER_AND_SIZE[:, :2].copy()
 
 
 def require_few_pairs(count: int) -> None:
@@ -29,11 +33,13 @@ def require_few_overlaps(boxes: np.ndarray) -> None:
 
 def is_usable(boxes: np.ndarray, image_size: tuple[int, int] | None) -> np.ndarray:
     """Which boxes have finite numbers, a positive area and some part in the image, (N,)."""
-    corners, far_corners = boxes[:, :2], boxes[:, 2:]
-    is_sound = (far_corners > corners) & np.isfinite(corners) & np.isfinite(far_corners)
+    left, top, right, bottom = boxes.T
+    is_sound = (right > left) & (bottom > top)
+    if not (is_finite := np.isfinite(boxes)).all():
+        is_sound &= is_finite.all(axis=1)
     if image_size is not None:
-        is_sound &= (far_corners > 0) & (corners < image_size)
-    return is_sound[:, 0] & is_sound[:, 1]
+        is_sound &= (right > 0) & (bottom > 0) & (left < image_size[0]) & (top < image_size[1])
+    return is_sound
 
 
 def box_sizes(boxes: np.ndarray) -> np.ndarray:
@@ -42,7 +48,7 @@ def box_sizes(boxes: np.ndarray) -> np.ndarray:
 
 
 def box_centers(boxes: np.ndarray) -> np.ndarray:
-    return (boxes[..., :2] + boxes[..., 2:]) / 2
+    return boxes.dot(_TO_CENTER)
 
 
 def pairwise_iou(first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -63,9 +69,8 @@ def box_areas(boxes: np.ndarray) -> np.ndarray:
 
 def intersections(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """The area that each row of ``first`` shares with the same row of ``second``."""
-    width = np.minimum(first[:, 2], second[:, 2]) - np.maximum(first[:, 0], second[:, 0])
-    height = np.minimum(first[:, 3], second[:, 3]) - np.maximum(first[:, 1], second[:, 1])
-    return np.maximum(width, 0) * np.maximum(height, 0)
+    low, high = np.maximum(first, second), np.minimum(first, second)
+    return np.maximum(high[:, 2] - low[:, 0], 0) * np.maximum(high[:, 3] - low[:, 1], 0)
 
 
 def paired_iou(first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -77,8 +82,8 @@ def paired_iou(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 def nearby_pairs(centers: np.ndarray, reach: np.ndarray, points: np.ndarray) -> Pairs:
     """Which ``points`` (N, 2) lie within ``reach`` (M, 2) of which ``centers`` (M, 2): rising rows, and
     columns. One sweep along x, so a crowd needs no table of all pairs."""
-    order = np.argsort(points[:, 0], kind="stable")
-    x, y = points[order, 0], points[order, 1]
+    order = points[:, 0].argsort(kind="stable")
+    x, y = points.T.take(order, axis=1)
     starts = x.searchsorted(centers[:, 0] - reach[:, 0])
     counts = x.searchsorted(centers[:, 0] + reach[:, 0], side="right") - starts
     ends = counts.cumsum()
@@ -101,7 +106,7 @@ def touching_pairs(first: np.ndarray, second: np.ndarray) -> Pairs:
 
 def overlapping_pairs(boxes: np.ndarray) -> Pairs:
     """Both rows of each pair of these boxes that overlap, listed once. One sweep along x finds them."""
-    order = np.argsort(boxes[:, 0], kind="stable")
+    order = boxes[:, 0].argsort(kind="stable")
     left, top, right, bottom = boxes.T.take(order, axis=1)
     counts = np.maximum(left.searchsorted(right) - np.arange(1, len(boxes) + 1), 0)
     if counts.sum() > MAX_PAIRS:
@@ -117,7 +122,8 @@ def overlapping_pairs(boxes: np.ndarray) -> Pairs:
 
 def highest(owners: np.ndarray, values: np.ndarray, count: int, at_least: float = 0) -> np.ndarray:
     """For each of ``count`` owners, the highest of its ``values``."""
-    best = np.full(count, at_least, dtype=values.dtype)
+    best = np.empty(count, values.dtype)
+    best.fill(at_least)
     np.maximum.at(best, owners, values)
     return best
 
@@ -125,7 +131,9 @@ def highest(owners: np.ndarray, values: np.ndarray, count: int, at_least: float 
 def covered_shares(boxes: np.ndarray, others: np.ndarray) -> np.ndarray:
     """For each box, the largest share of it that one of the others covers."""
     first, second = touching_pairs(boxes, others)
-    return highest(first, intersections(boxes[first], others[second]), len(boxes)) / box_areas(boxes)
+    return highest(
+        first, intersections(boxes.take(first, axis=0), others.take(second, axis=0)), len(boxes)
+    ) / box_areas(boxes)
 
 
 def _in_halves(count: int, find: Callable[[slice], Pairs]) -> Pairs:

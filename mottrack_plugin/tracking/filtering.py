@@ -8,7 +8,7 @@ from mmdet.registry import TASK_UTILS
 
 from ..errors import InputError
 from ..structures import Detections
-from ..structures.boxes import is_usable, require_few_overlaps
+from ..structures.boxes import MAX_PAIRS, is_usable, require_few_overlaps
 from ..structures.detections import PROBABILITY
 from .part import ABOVE_ZERO, Part, option, require_numbers
 from .score_scale import ScoreScale, TopScore
@@ -60,7 +60,9 @@ class DetectionFilter(Part):
         usable = np.flatnonzero(
             is_usable(detections.boxes, detections.image_size) & np.isfinite(detections.scores)
         )
-        scores, scale, top = detections.scores[usable], copy(self._scale), copy(self._top)
+        scores, scale, top = detections.scores[usable], self._scale, self._top
+        if len(usable) ** 2 > MAX_PAIRS:
+            scale, top = copy(scale), copy(top)
         if self.score_range is None:
             scores = scale.to_probabilities(scores)
         else:

@@ -9,7 +9,6 @@ from ...structures.boxes import Pairs
 from ...structures.detections import EMBEDDING
 from ..cues.appearance import APPEARANCE_MEMORY, Scorers
 from ..table import TrackTable
-from .interface import APPEARANCE_FEATURES
 from .statistics import RunningMeans
 
 # How many strangers are compared in each frame, to learn what different objects score.
@@ -78,19 +77,19 @@ class Appearance:
         self._same, self._different = RunningMeans(0, 0), RunningMeans(0, 0)
         self._compared: tuple[Pairs, np.ndarray] | None = None
 
-    def features(self, table: TrackTable, detections: Detections, pairs: Pairs) -> np.ndarray:
-        """(P, APPEARANCE_FEATURES), all 0 where appearance is not known."""
-        self._compared, unknown = None, np.zeros((len(pairs[0]), APPEARANCE_FEATURES))
+    def features(self, table: TrackTable, detections: Detections, pairs: Pairs) -> np.ndarray | None:
+        """(P, APPEARANCE_FEATURES), 0 for a track whose appearance is not known, or None if none is."""
+        self._compared = None
         measure = self._measure_for(table, detections)
         if measure is None or not len(pairs[0]):
-            return unknown
+            return None
         probes = (np.arange(min(_PROBES, len(table))) + _PROBES * table.step.frame) % len(table)
         strangers = (probes + table.step.frame) % len(detections)
         rows, columns = np.append(pairs[0], probes), np.append(pairs[1], strangers)
         similarities = measure.compare(table, detections, (rows, columns)).astype(float)
         is_known = table.state["has_appearance"][rows]
         self._compared = (rows, columns), np.where(is_known, similarities, np.nan)
-        return (self._evidence(similarities) * is_known[:, None])[: len(unknown)]
+        return (self._evidence(similarities) * is_known[:, None])[: len(pairs[0])]
 
     def _evidence(self, similarities: np.ndarray) -> np.ndarray:
         """Terms that never fall as a similarity rises, and that fade as matches and strangers score alike.

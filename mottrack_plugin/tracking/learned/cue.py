@@ -123,8 +123,11 @@ class LearnedCue(Cue):
         self, table: TrackTable, detections: Detections, pairs: Pairs, crowding: Crowding
     ) -> Inputs[np.ndarray]:
         appearance = np.zeros((len(pairs[0]), APPEARANCE_FEATURES), dtype=np.float32)
-        if self._appearance is not None:
-            appearance += self.appearance_weight * self._appearance.features(table, detections, pairs)
+        if (
+            self._appearance is not None
+            and (terms := self._appearance.features(table, detections, pairs)) is not None
+        ):
+            appearance += self.appearance_weight * terms
         tracks, of_pairs = (np.zeros((0, each), dtype=np.float32) for each in (TRACK_FEATURES, PAIR_FEATURES))
         explained = np.zeros(0)
         if len(table):
@@ -134,7 +137,7 @@ class LearnedCue(Cue):
             explained = highest(pairs[0], iou, len(table))[(table.misses == 1) & (table.ids > 0)]
         # After a cut or a jolt, few tracks overlap a detection. One imagined track steadies the mean.
         of_frame = (4 * (explained.sum() + 0.75) / (len(explained) + 1) - 3, 2 / (1 + len(explained)) ** 0.5)
-        scene = np.append(self._scene.features(table, self.motion), of_frame)
+        scene = np.array([*self._scene.features(table, self.motion), *of_frame], dtype=np.float32)
         if len(table):
             tracks = _joined(track_features(table, detections, displacements, self._scene), scene)
         of_detections = _joined(detection_features(detections, crowding, self._scene), scene)

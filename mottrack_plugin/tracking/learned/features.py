@@ -10,6 +10,7 @@ import numpy as np
 
 from ...structures import Detections
 from ...structures.boxes import (
+    TO_CORNERS,
     Pairs,
     box_areas,
     box_centers,
@@ -28,7 +29,7 @@ from .interface import OFFSET_GAIN
 from .statistics import SMALLEST_SHARE, SceneStatistics
 
 # From offsets of centre and size to those of the left, top, right and bottom edge.
-TO_EDGES = np.array([[1, 0, 1, 0], [0, 1, 0, 1], [-0.5, 0, 0.5, 0], [0, -0.5, 0, 0.5]], dtype=np.float32)
+TO_EDGES = TO_CORNERS.astype(np.float32)
 # The same to those of the middle, the feet, the width and the height.
 _TO_FEET = np.array([[1, 0, 0, 0], [0, 1, 0, 0], [0, 0, 1, 0], [0, 0.5, 0, 1]], dtype=np.float32)
 # Beyond so many sides, a border is simply far; beyond so many hits, a track is simply old.
@@ -47,13 +48,9 @@ class Crowding(NamedTuple):
 
     @classmethod
     def of(cls, detections: Detections) -> "Crowding":
-        boxes, scores, (first, second) = (
-            detections.boxes,
-            detections.scores,
-            overlapping_pairs(detections.boxes),
-        )
-        shared = np.tile(intersections(boxes.take(first, axis=0), boxes.take(second, axis=0)), 2)
-        own, other, areas = np.append(first, second), np.append(second, first), box_areas(boxes)
+        boxes, scores, pairs = detections.boxes, detections.scores, overlapping_pairs(detections.boxes)
+        own, other, areas = np.concatenate(pairs), np.concatenate(pairs[::-1]), box_areas(boxes)
+        shared = np.concatenate([intersections(*(boxes.take(each, axis=0) for each in pairs))] * 2)
         own_areas, other_areas = areas.take(own), areas.take(other)
         iou, covered = shared / (own_areas + other_areas - shared), shared / own_areas
         # Of equal scores, the first counts as better.
@@ -85,7 +82,7 @@ def track_features(
     state, sizes = table.state, table.state["position"][:, 2:]
     covered, lost = state["covered"].copy(), np.flatnonzero(table.misses > 1)
     if len(lost):
-        covered[lost] = covered_shares(table.boxes[lost], detections.boxes)
+        covered[lost] = covered_shares(table.boxes.take(lost, axis=0), detections.boxes)
     camera_shift = np.abs(state["last_position"][:, :2] - box_centers(table.last_boxes)) / sizes
     return [
         OFFSET_GAIN * displacements.reshape(len(table), -1),
@@ -126,8 +123,8 @@ def pair_features(
     last_boxes = motion.to_boxes(table.state["last_position"]).take(rows, axis=0)
     features = [
         offsets,
-        from_last @ TO_EDGES,
-        from_slow_mean @ _TO_FEET,
+        from_last.dot(TO_EDGES),
+        from_slow_mean.dot(_TO_FEET),
         4 * iou - 2,
         4 * paired_iou(last_boxes, boxes) - 2,
         2 * shared / own_areas,

@@ -14,6 +14,8 @@ from .kalman import KalmanMotion
 
 # The filter's unit of time is a tick, one frame of ordinary video.
 TICKS_PER_SECOND = 30
+# Innovations are rounded to this, so that a box that stands still has no sign.
+_STILL_PIXELS = 1e-6
 
 
 @TASK_UTILS.register_module()
@@ -90,16 +92,19 @@ class AdaptiveMotion(KalmanMotion):
         noise_factor *= exp(rate * (sum(a) - n * usual_persistence) / (n + adaptation_prior))
         """
         last_signs = table.state["innovation_sign"]
-        # Rounded, so that a box that stands still has no sign.
-        signs = np.sign((self.measure(detections.boxes) - table.state["position"][rows]).round(6))
+        innovations = self.measure(detections.boxes) - table.state["position"].take(rows, axis=0)
+        signs = np.sign(np.rint(innovations / _STILL_PIXELS))
         is_reliable = (table.misses[rows] == 1) & (detections.scores >= self.strong_score)
-        agreement = (signs * last_signs[rows])[is_reliable]
+        agreement = signs * last_signs.take(rows, axis=0)
         last_signs[:] = 0
         last_signs[rows] = signs
-        count = np.abs(agreement).sum(axis=0)
-        excess = (agreement.sum(axis=0) - count * self.usual_persistence) / (count + self.adaptation_prior)
+        count = is_reliable.dot(np.abs(agreement))
+        excess = (is_reliable.dot(agreement) - count * self.usual_persistence) / (
+            count + self.adaptation_prior
+        )
         rate = min(self.adaptation_rate * self.elapsed(table.step), self.max_adaptation)
-        self.noise_factor = (self.noise_factor * np.exp(rate * excess)).clip(*self.noise_factor_range)
+        least, most = self.noise_factor_range
+        self.noise_factor = np.minimum(np.maximum(self.noise_factor * np.exp(rate * excess), least), most)
 
     def align(self, table: TrackTable, detections: Detections, pairs: Pairs) -> None:
         """Without the background's motion, shift all tracks by the median step to their best overlaps.
@@ -114,7 +119,8 @@ class AdaptiveMotion(KalmanMotion):
         predicted, boxes = table.boxes.take(rows, axis=0), detections.boxes.take(pairs[1][is_sure], axis=0)
         overlap = paired_iou(predicted, boxes)
         best = highest(rows, overlap, len(table), self.crowd_iou)
-        steps = np.sort(box_centers((boxes - predicted)[overlap == best[rows]]), axis=0)
+        steps = box_centers(boxes - predicted).compress(overlap == best[rows], axis=0)
+        steps.sort(axis=0)
         if (count := len(steps)) >= self.min_crowd:
             median = (steps[count // 2] + steps[(count - 1) // 2]) / 2
             for name in self.positions:

@@ -14,7 +14,7 @@ from mmdet.registry import TASK_UTILS
 
 from ...errors import require_choice
 from ...structures import Detections
-from ...structures.boxes import Pairs, box_centers, box_sizes
+from ...structures.boxes import TO_CENTER_AND_SIZE, TO_CORNERS, Pairs, box_centers
 from ..clock import TimeStep
 from ..part import ABOVE_ZERO, option
 from ..table import TrackTable
@@ -141,16 +141,16 @@ class KalmanMotion(MotionModel, ABC):
         return table.state["position_variance"][:, :2]
 
     def measure(self, boxes: np.ndarray) -> np.ndarray:
-        position = np.concatenate([box_centers(boxes), box_sizes(boxes)], axis=1)
+        position = boxes.dot(TO_CENTER_AND_SIZE)
         if self.holds_aspect:
             position[:, 2] /= position[:, 3]
         return position
 
     def to_boxes(self, position: np.ndarray) -> np.ndarray:
-        centers, halves = position[:, :2], position[:, 2:] / 2
         if self.holds_aspect:
-            halves[:, 0] *= position[:, 3]
-        return np.concatenate([centers - halves, centers + halves], axis=1)
+            position = position.copy()
+            position[:, 2] *= position[:, 3]
+        return position.dot(TO_CORNERS)
 
 
 @TASK_UTILS.register_module()
