@@ -7,7 +7,7 @@ model = dict(
     tracker=dict(type="LearnedTracker"),
 )
 
-filming = [dict(type="PickFrames"), dict(type="MoveCamera")]
+filming = [dict(type="PickFrames"), dict(type="HideBehindScenery"), dict(type="MoveCamera")]
 simulated = [
     *filming,
     dict(type="SimulateDetector"),

@@ -11,7 +11,14 @@ from mottrack_plugin.datasets import simulation
 from mottrack_plugin.datasets.simulation.clip import BoxClip, boxes_as_rows, lasting_noise, occlusions
 from mottrack_plugin.structures.boxes import box_centers, paired_iou
 
-STEPS = ("PickFrames", "MoveCamera", "SimulateDetector", "DegradeDetections", "SimulateAppearance")
+STEPS = (
+    "PickFrames",
+    "HideBehindScenery",
+    "MoveCamera",
+    "SimulateDetector",
+    "DegradeDetections",
+    "SimulateAppearance",
+)
 
 
 def standing(*boxes, frames=200, seed=0):
@@ -30,6 +37,14 @@ def test_noise_has_its_variance_and_its_time_constant():
 def test_the_box_that_reaches_farther_down_hides_the_other():
     hidden, occluders = occlusions(standing([0, 0, 10, 10], [6, 0, 20, 20], frames=2).truth)
     assert (hidden.tolist(), occluders.tolist()) == ([0.4, 0, 0.4, 0], [1, 1, 3, 3])
+
+
+def test_what_scenery_covers_is_not_detected_and_counts_for_nothing():
+    clip = standing([0, 0, 40, 100], [500, 0, 540, 100], frames=2)
+    hide = simulation.HideBehindScenery(prob=1, obstacles=(1, 1), width=(2, 2), height=(2, 2))
+    clip = hide(replace(clip, detections=clip.truth))
+    (free,) = set(clip.detections.ids)
+    assert clip.truth.scores.tolist() == clip.truth.visibility.tolist() == [free == 0, free == 1] * 2
 
 
 def test_hidden_objects_are_found_less_often_and_boxes_stay_near_their_objects():

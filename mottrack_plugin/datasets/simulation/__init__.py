@@ -4,12 +4,14 @@ from .appearance import SimulateAppearance
 from .dataset import BoxClipDataset
 from .detector import DegradeDetections, SimulateDetector
 from .filming import MoveCamera, PickFrames
+from .scenery import HideBehindScenery
 from .scenes import SimulatedScenes
 from .streets import SimulatedStreets
 
 __all__ = [
     "BoxClipDataset",
     "DegradeDetections",
+    "HideBehindScenery",
     "MoveCamera",
     "PickFrames",
     "SimulateAppearance",

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from mmdet.registry import TRANSFORMS
 
+from ...structures.boxes import box_centers
 from .clip import BoxClip, Range, occlusions
 from .detector import true_overlaps
 
@@ -24,6 +25,8 @@ class SimulateAppearance:
         team, team_prob: What the members of each of a few teams share.
         colour: What varies in only two ways, so that some objects look alike.
         pose, pose_seconds: What changes with pose, light and background, and how slowly.
+        place, place_reach: What boxes near each other share of light and background, and how far that
+            reaches, in image heights.
         focus: An object's weight in the blend is its IoU to this power.
         see_through: What hides an object has the hidden share to this power in its embedding.
         noise, blur: What is new in each frame, and how much the logarithm of that wanders.
@@ -34,11 +37,13 @@ class SimulateAppearance:
     common: Range = (0.1, 1.5)
     team: Range = (0.5, 5.0)
     team_prob: float = 0.25
-    colour: Range = (0.15, 1.2)
-    pose: Range = (0.2, 1.8)
+    colour: Range = (0.1, 0.8)
+    pose: Range = (0.2, 1.4)
     pose_seconds: Range = (0.5, 4.0)
+    place: Range = (0.2, 1.0)
+    place_reach: Range = (0.05, 0.3)
     focus: Range = (1.5, 4)
-    see_through: Range = (0.8, 3)
+    see_through: Range = (0.6, 2)
     blur: Range = (0.05, 0.45)
     noise: Range = (0.35, 1.4)
 
@@ -73,6 +78,9 @@ class SimulateAppearance:
         embeddings = _BACKGROUND_WEIGHT * shown.std() * random.standard_normal((len(found), channels))
         np.add.at(embeddings, rows, weights[:, None] * shown[true_rows])
         embeddings /= _BACKGROUND_WEIGHT + np.bincount(rows, weights, len(found))[:, None]
+        waves = random.normal(0, 1 / (clip.draw(self.place_reach) * clip.image_size[1]), (2, channels))
+        phases = box_centers(found.boxes) @ waves + random.uniform(0, 2 * np.pi, channels)
+        embeddings += clip.draw(self.place) * np.sqrt(2) * np.sin(phases)
         blur = np.exp(clip.draw(self.blur) * clip.noise(found, clip.draw(self.pose_seconds) / 4, 1))
         embeddings += clip.draw(self.noise) * blur * random.standard_normal(embeddings.shape)
         return replace(clip, embeddings=embeddings.astype(np.float32))

@@ -1,5 +1,6 @@
 """Appearance as an input of any scale: each similarity is set against those that this stream has given."""
 
+from dataclasses import replace
 from typing import Protocol
 
 import numpy as np
@@ -25,6 +26,9 @@ _TINY = 1e-6
 _STRETCHES = np.array([[-3, -1, 0, 1], [-1, 0, 1, 3]])
 # A good encoder's matches lie so many deviations from its strangers, and none is believed to be much better.
 _GOOD_SEPARATION, _BEST_SEPARATION = 4, 6
+# Real crops a moment apart are alike because their boxes overlap, which the geometry tells already. So the
+# evidence starts at this share, and is whole once a track has been lost for so long.
+_FRESH_SHARE, _WHOLE_SECONDS = 0.07, 1.0
 
 
 class _Measure(Protocol):
@@ -34,7 +38,10 @@ class _Measure(Protocol):
 
 
 class _LogOdds:
-    """The Bilinear LSTM's, from appearance alone."""
+    """The Bilinear LSTM's, from appearance alone and without rivals, which the network weighs itself.
+
+    With them, a newcomer would look more like every track than the strangers do by which it is judged.
+    """
 
     def __init__(self, scorers: Scorers) -> None:
         self.scorers = scorers
@@ -43,7 +50,8 @@ class _LogOdds:
         return self.scorers.can_read(detections)
 
     def compare(self, table: TrackTable, detections: Detections, pairs: Pairs) -> np.ndarray:
-        return self.scorers.reading(detections).log_odds(table, detections, pairs, "appearance")
+        alone = replace(table, is_rival=np.zeros(len(table), dtype=bool))
+        return self.scorers.reading(detections).log_odds(alone, detections, pairs, "appearance")
 
     def remember(self, memory: np.ndarray | None, detections: Detections) -> np.ndarray:
         return self.scorers.reading(detections).next_appearance(memory, detections)
@@ -89,7 +97,10 @@ class Appearance:
         similarities = measure.compare(table, detections, (rows, columns)).astype(float)
         is_known = table.state["has_appearance"][rows]
         self._compared = (rows, columns), np.where(is_known, similarities, np.nan)
-        return (self._evidence(similarities) * is_known[:, None])[: len(pairs[0])]
+        shares = is_known * (table.lost_seconds[rows] / _WHOLE_SECONDS).clip(_FRESH_SHARE, 1)
+        # A weak box is mostly a part of an object, or of the background.
+        shares *= detections.scores[columns] ** 2
+        return (shares[:, None] * self._evidence(similarities))[: len(pairs[0])]
 
     def _evidence(self, similarities: np.ndarray) -> np.ndarray:
         """Terms that never fall as a similarity rises, and that fade as matches and strangers score alike.

@@ -29,7 +29,7 @@ class LearnedRule(Rule):
 
     birth_threshold: float = option(0.05, ABOVE_ZERO, 1 - ABOVE_ZERO)
     confirm_threshold: float = option(0.6, ABOVE_ZERO, 1 - ABOVE_ZERO, search=(0.3, 0.95))
-    return_threshold: float = option(0.05, ABOVE_ZERO, 1 - ABOVE_ZERO, search=(0.01, 0.4))
+    return_threshold: float = option(0.01, ABOVE_ZERO, 1 - ABOVE_ZERO, search=(0.001, 0.2))
 
     def may_start(self, detections: Detections, unmatched: np.ndarray) -> np.ndarray:
         return unmatched[detections.features[BIRTH_ODDS][unmatched] >= _log_odds(self.birth_threshold)]
