@@ -11,10 +11,16 @@ filming = [dict(type="PickFrames"), dict(type="HideBehindScenery"), dict(type="M
 simulated = [
     *filming,
     dict(type="SimulateDetector"),
+    dict(type="AddPhantoms"),
     dict(type="DegradeDetections"),
     dict(type="SimulateAppearance"),
 ]
-real = [*filming, dict(type="DegradeDetections", fault_prob=0.15), dict(type="SimulateAppearance")]
+real = [
+    *filming,
+    dict(type="AddPhantoms", prob=0.2),
+    dict(type="DegradeDetections", fault_prob=0.15),
+    dict(type="SimulateAppearance"),
+]
 
 public = [
     f"MOT17-{each}"

@@ -16,6 +16,7 @@ STEPS = (
     "HideBehindScenery",
     "MoveCamera",
     "SimulateDetector",
+    "AddPhantoms",
     "DegradeDetections",
     "SimulateAppearance",
 )
@@ -45,6 +46,15 @@ def test_what_scenery_covers_is_not_detected_and_counts_for_nothing():
     clip = hide(replace(clip, detections=clip.truth))
     (free,) = set(clip.detections.ids)
     assert clip.truth.scores.tolist() == clip.truth.visibility.tolist() == [free == 0, free == 1] * 2
+
+
+def test_phantoms_are_weaker_than_objects_and_last():
+    clip = standing([100, 100, 140, 200])
+    clip = replace(clip, detections=replace(clip.truth, scores=np.full(200, 0.9)))
+    found = simulation.AddPhantoms(prob=1, amount=(9, 9), threshold=(0, 0))(clip).detections
+    phantoms = found[found.ids < 0]
+    assert len(found) - len(phantoms) == 200 and np.median(phantoms.scores) < 0.7
+    assert (paired_iou(phantoms.at(0).boxes, phantoms.at(199).boxes) > 0.3).all() and len(phantoms) >= 200
 
 
 def test_hidden_objects_are_found_less_often_and_boxes_stay_near_their_objects():
