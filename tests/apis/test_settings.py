@@ -136,8 +136,13 @@ def test_parts_that_task_utils_built_serve_a_tracker():
     assert [last_ids(Tracker(tracker="motion", cues=[cue], lone_reach=0)) for cue in cues] == [[1, 2], []]
 
 
+def test_a_setting_of_another_type_is_refused_with_that_types_name():
+    with pytest.raises(InputError, match="no setting 'gate_ratio'; it belongs to BilinearLSTMTracker"):
+        Tracker(tracker="motion", gate_ratio=2)
+
+
 def test_any_motion_model_goes_with_any_gate_cues_and_assigner():
-    base = Tracker(tracker="fusion").pipeline
+    base = Tracker(tracker=dict(type="FusionTracker")).pipeline
     frames = [base.prepare(*prepared(n)) for n in range(5)]
     cost = dict(type="CascadeCostCue", embedding_weight=0, overlap_weight=1)
     for motion, gate, cues, assigner in product(

@@ -12,6 +12,7 @@ from mottrack_plugin.models.association.network import RivalPooling
 from mottrack_plugin.perception import AssociationWeights
 from mottrack_plugin.perception.association_export import export_association
 from mottrack_plugin.tracking.learned.interface import (
+    APPEARANCE_FEATURES,
     DETECTION_FEATURES,
     OFFSET_GAIN,
     PAIR_FEATURES,
@@ -24,7 +25,7 @@ from mottrack_plugin.tracking.motion.trail import DISPLACEMENTS
 def frame(tracks, detections, share=0.6):
     rows, columns = torch.nonzero(torch.rand(tracks, detections) < share).T.contiguous()
     shapes = ((tracks, TRACK_FEATURES), (detections, DETECTION_FEATURES), (len(rows), PAIR_FEATURES))
-    return Inputs(*map(torch.randn, shapes), rows, columns)
+    return Inputs(*map(torch.randn, shapes), torch.randn(len(rows), APPEARANCE_FEATURES), rows, columns)
 
 
 @pytest.fixture(scope="module")
@@ -58,6 +59,15 @@ def test_only_pooling_lets_a_rival_change_a_pairs_odds(pools):
     before = network(*inputs).match_odds[0]
     inputs.tracks[1] += 1
     assert (network(*inputs).match_odds[0] != before) == pools
+
+
+def test_appearance_can_only_add_its_evidence_to_a_match(network):
+    inputs = frame(3, 3, share=1)
+    before = network(*inputs)
+    inputs.appearance[0] += 1
+    after = network(*inputs)
+    assert after.match_odds[0] > before.match_odds[0]
+    torch.testing.assert_close((after.match_odds[1:], *after[1:]), (before.match_odds[1:], *before[1:]))
 
 
 def test_no_weights_can_move_a_box_that_stands_still(network):
