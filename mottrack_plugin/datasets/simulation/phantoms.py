@@ -1,4 +1,4 @@
-"""False boxes that last: a detector mistakes the same sign, or the same pair of legs, in frame after frame."""
+"""False boxes that last: a detector mistakes the same sign or pair of legs in frame after frame."""
 
 from dataclasses import dataclass, replace
 
