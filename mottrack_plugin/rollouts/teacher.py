@@ -8,7 +8,7 @@ import numpy as np
 from ..datasets.simulation.clip import BoxClip
 from ..pipeline import Pipeline
 from ..structures import Detections
-from ..structures.boxes import box_centers, box_sizes, highest
+from ..structures.boxes import TO_CENTER_AND_SIZE, highest
 from ..tracking.learned import LearnedCue
 from ..tracking.learned.cue import Survey
 from ..tracking.learned.interface import PAIR_IOU, Inputs, Targets
@@ -56,9 +56,7 @@ class Teacher:
         self.times, self.shown = clip.times, identify(replace(clip, truth=truth), frames)
         shape = (len(frames), truth.ids.max(initial=-1) + 2)
         self.positions, self.counts = np.full((*shape, 4), np.nan), np.ones(shape)
-        self.positions[truth.frames, truth.ids] = np.hstack(
-            [box_centers(truth.boxes), box_sizes(truth.boxes)]
-        )
+        self.positions[truth.frames, truth.ids] = truth.boxes @ TO_CENTER_AND_SIZE
         self.counts[truth.frames, truth.ids] = np.where(truth.scores != 0, 1, np.nan)
         self.is_detected = np.zeros(shape, dtype=bool)
         for number, shown in enumerate(self.shown):

@@ -7,7 +7,7 @@ from mmdet.registry import TRANSFORMS
 from scipy.special import expit
 
 from ...formats.mot_text import Rows
-from ...structures.boxes import box_areas, box_centers, box_sizes
+from ...structures.boxes import TO_CORNERS, box_areas, box_centers, box_sizes
 from .clip import BoxClip, Range, boxes_as_rows, merged, occlusions, overlaps
 
 # No error moves an edge by more than this share of its side, so that every box keeps an area.
@@ -202,7 +202,7 @@ class DegradeDetections:
             + random.normal(0, 0.6, len(lengths))[ids]
             + random.normal(0, 0.4, len(ids))
         )
-        boxes = np.hstack([centers - sizes / 2, centers + sizes / 2])[ids]
+        boxes = (np.hstack([centers, sizes]) @ TO_CORNERS)[ids]
         clutter = boxes_as_rows(frames, np.full(len(ids), -1), boxes, expit(logits))
         clutter = _moved(clutter, random.normal(0, clip.draw(self.duplicate_error) / 3, boxes.shape))
         return merged(found, clutter[(frames >= 0) & (frames < count)])

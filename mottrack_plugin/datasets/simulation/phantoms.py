@@ -7,7 +7,7 @@ from mmdet.registry import TRANSFORMS
 from scipy.special import expit, logit
 
 from ...formats.mot_text import Rows
-from ...structures.boxes import box_centers, box_sizes
+from ...structures.boxes import TO_CENTER_AND_SIZE, TO_CORNERS, box_sizes
 from .clip import BoxClip, Range, boxes_as_rows, merged
 
 # A score of 1 has no logit.
@@ -66,17 +66,11 @@ class AddPhantoms:
         model = random.integers(len(truth))
         if clip.happens(0.5):
             followed = truth[truth.ids == truth.ids[model]]
-            frames, boxes = followed.frames, followed.boxes
+            frames, places = followed.frames, followed.boxes @ TO_CENTER_AND_SIZE
         else:
             frames = np.arange(len(clip.times))
-            boxes = np.tile(
-                truth.boxes[model] + random.normal(0, clip.image_size[0] / 5) * np.array([1, 0, 1, 0]),
-                (len(frames), 1),
-            )
-        centers = box_centers(boxes) + box_sizes(boxes) * random.normal(0, clip.draw(self.offset), 2) * (
-            1,
-            0.5,
-        )
-        halves = box_sizes(boxes) * np.exp(random.normal(0, clip.draw(self.resize), 2)) / 2
-        boxes = np.hstack([centers - halves, centers + halves])
-        return boxes_as_rows(frames, np.full(len(frames), number), boxes, np.ones(len(frames)))
+            places = np.tile(truth.boxes[model] @ TO_CENTER_AND_SIZE, (len(frames), 1))
+            places[:, 0] += random.normal(0, clip.image_size[0] / 5)
+        places[:, :2] += places[:, 2:] * random.normal(0, clip.draw(self.offset), 2) * (1, 0.5)
+        places[:, 2:] *= np.exp(random.normal(0, clip.draw(self.resize), 2))
+        return boxes_as_rows(frames, np.full(len(frames), number), places @ TO_CORNERS, np.ones(len(frames)))

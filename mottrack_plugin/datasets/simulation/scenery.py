@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from mmdet.registry import TRANSFORMS
 
-from ...structures.boxes import box_centers, box_sizes, covered_shares
+from ...structures.boxes import TO_CENTER_AND_SIZE, TO_CORNERS, covered_shares
 from .clip import BoxClip, Range
 
 # A box that is covered by more is not detected, and whether it should be reported is a matter of taste.
@@ -32,9 +32,9 @@ class HideBehindScenery:
         truth, found = clip.truth, clip.detections
         if not len(truth) or not clip.happens(self.prob):
             return clip
-        places = clip.random.choice(truth.boxes, int(clip.draw(self.obstacles)))
-        halves = box_sizes(places) * [(clip.draw(self.width), clip.draw(self.height)) for _ in places] / 2
-        obstacles = np.hstack([box_centers(places) - halves, box_centers(places) + halves])
+        places = clip.random.choice(truth.boxes, int(clip.draw(self.obstacles))) @ TO_CENTER_AND_SIZE
+        places[:, 2:] *= [(clip.draw(self.width), clip.draw(self.height)) for _ in places]
+        obstacles = places @ TO_CORNERS
         covered = covered_shares(truth.boxes, obstacles)
         truth = replace(
             truth,

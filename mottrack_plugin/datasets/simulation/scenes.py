@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from mmdet.registry import TRANSFORMS
 
-from ...structures.boxes import box_areas
+from ...structures.boxes import TO_CORNERS, box_areas
 from .clip import BoxClip, Range, boxes_as_rows, lasting_noise
 
 IMAGE_SIZE, FRAME_RATE = (1280, 720), 30
@@ -54,7 +54,7 @@ class SimulatedScenes:
             return clip
         sizes = self._sizes(clip, count)
         centers, ids = self._paths(clip, sizes)
-        return labelled(clip, np.concatenate([centers - sizes / 2, centers + sizes / 2], axis=2), ids)
+        return labelled(clip, np.concatenate([centers, sizes], axis=2) @ TO_CORNERS, ids)
 
     def _sizes(self, clip: BoxClip, count: int) -> np.ndarray:
         """Widths and heights, (frames, count, 2)."""
