@@ -11,6 +11,7 @@ from tqdm import tqdm
 
 from ..errors import InputError
 from . import (
+    check_device,
     config,
     convert_fairmot,
     demo,
@@ -38,6 +39,7 @@ _COMMANDS = {
     "config": config,
     "submit": submit,
     "export": export,
+    "check-device": check_device,
     "convert-fairmot": convert_fairmot,
 }
 # A shell reports a signal as 128 plus its number.

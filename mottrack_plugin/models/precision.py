@@ -22,6 +22,10 @@ def has_native_bf16(device: torch.device) -> bool:
     return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
 
 
+def native_precisions(device: torch.device) -> list[str]:
+    return ["fp32", *["bf16"] * has_native_bf16(device), *["fp16"] * (device.type == "cuda")]
+
+
 def computing_in(precision: str, device: torch.device) -> torch.autocast:
     """The autocast context for ``precision``. ``auto`` is a half precision that is native, else fp32."""
     require_choice("precision", precision, PRECISIONS)
