@@ -10,14 +10,19 @@ from mmengine.model import is_model_wrapper
 from mmengine.runner import IterBasedTrainLoop, Runner
 from torch import nn
 
+from ..datasets.simulation.clip import BoxClip
 from ..pipeline import Pipeline
-from .replay_buffer import ReplayBuffer
-from .teacher import play
+from .player import Player
+from .replay_buffer import ReplayBuffer, into_shards
+from .teacher import Lesson, play
 
 
 @LOOPS.register_module()
 class OnPolicyLoop(IterBasedTrainLoop):
     """Trains ``LearnedAssociation`` on a ``BoxClipDataset``. An iteration is one step of the optimiser.
+
+    The dataloader's workers play the clips, on the CPU. They do not wait for each step, so only a run
+    without workers gives the same weights twice.
 
     Args:
         steps_per_clip: After so many steps, the tracker plays another clip with the latest weights.
@@ -44,17 +49,18 @@ class OnPolicyLoop(IterBasedTrainLoop):
         # ``run`` draws its own clips, so this iterator's workers would only idle.
         del self.dataloader_iterator
         self.steps_per_clip, self.first_clips, self.batch_shards = steps_per_clip, first_clips, batch_shards
-        self.hard_error_rate = hard_error_rate
-        self.buffer = ReplayBuffer(
-            buffer_shards, shard_rows, np.random.default_rng([runner.seed, runner.rank])
-        )
+        self.hard_error_rate, self.shard_rows = hard_error_rate, shard_rows
+        self.buffer = ReplayBuffer(buffer_shards, np.random.default_rng([runner.seed, runner.rank]))
         self.model = runner.model.module if is_model_wrapper(runner.model) else runner.model
+        self._player = Player(self.model.association)
         # The clips bring their own camera motion and embeddings.
         self.pipeline = Pipeline(
-            {**self.model.tracker_config, "network": self.model, "camera": None, "scorers": None}
+            {**self.model.tracker_config, "network": self._player, "camera": None, "scorers": None}
         )
+        self.dataloader.collate_fn = self._play
 
     def run(self) -> nn.Module:
+        self._player.follow(self.model.association)
         self.runner.call_hook("before_train")
         self.runner.call_hook("before_train_epoch")
         self.dataloader.sampler.steps = range(self._iter // self.steps_per_clip, sys.maxsize)
@@ -64,15 +70,25 @@ class OnPolicyLoop(IterBasedTrainLoop):
             is_due = self._iter % self.val_interval == 0 or self._iter == self.max_iters
             if val_loop is not None and self._iter >= self.val_begin and is_due:
                 val_loop.run()
+        self._player.follow(self.model.association)
         self.runner.call_hook("after_train_epoch")
         self.runner.call_hook("after_train")
         return self.runner.model
 
+    def _play(self, clips: list[BoxClip]) -> list[tuple[list[Lesson], float]]:
+        """Each clip's shards, and their weight."""
+        played = []
+        for clip in clips:
+            lessons, error_rate = play(self.pipeline, clip)
+            shards = into_shards(lessons, self.shard_rows, clip.random)
+            played.append((shards, 1 / (1 + error_rate / self.hard_error_rate)))
+        return played
+
     def _batches(self) -> Iterator[dict[str, Any]]:
-        for played, clips in enumerate(self.dataloader, start=1):
-            for clip in clips:
-                lessons, error_rate = play(self.pipeline, clip)
-                self.buffer.add(lessons, 1 / (1 + error_rate / self.hard_error_rate))
-            for _ in range(self.steps_per_clip if played >= self.first_clips and len(self.buffer) else 0):
+        for count, played in enumerate(self.dataloader, start=1):
+            for shards, weight in played:
+                self.buffer.add(shards, weight)
+            for _ in range(self.steps_per_clip if count >= self.first_clips and len(self.buffer) else 0):
                 inputs, targets = self.buffer.sample(self.batch_shards)
                 yield {"inputs": inputs, "data_samples": targets}
+            self._player.follow(self.model.association)

@@ -1,6 +1,5 @@
 """Recent lessons, from which the training batches are drawn."""
 
-from collections import deque
 from collections.abc import Sequence
 
 import numpy as np
@@ -11,41 +10,41 @@ from ..tracking.learned.interface import Inputs, Targets
 from .teacher import Lesson
 
 
+def into_shards(lessons: Sequence[Lesson], shard_rows: int, random: np.random.Generator) -> list[Lesson]:
+    """Joins random frames of a clip, so that a batch takes few copies. Each shard has about ``shard_rows``
+    tracks and detections."""
+    order = random.permutation(len(lessons))
+    rows = np.cumsum(
+        [len(lessons[each].inputs.tracks) + len(lessons[each].inputs.detections) for each in order]
+    )
+    shards = np.split(order, np.flatnonzero(np.diff(rows // shard_rows)) + 1) if rows.any() else []
+    return [_joined([lessons[each] for each in shard]) for shard in shards]
+
+
 class ReplayBuffer:
-    """Holds lessons in shards of random frames of one clip, so that a batch takes few copies.
+    """Keeps so many ``shards``. The oldest go first."""
 
-    Args:
-        shards: So many are kept, and the oldest go first.
-        shard_rows: About how many tracks and detections each has.
-    """
-
-    def __init__(self, shards: int, shard_rows: int, random: np.random.Generator) -> None:
-        self._shards: deque[Lesson] = deque(maxlen=shards)
-        self._weights: deque[float] = deque(maxlen=shards)
-        self._odds = np.zeros(0)
-        self._shard_rows, self._random = shard_rows, random
+    def __init__(self, shards: int, random: np.random.Generator) -> None:
+        self._shards: list[Lesson] = []
+        self._weights = self._odds = np.zeros(0)
+        self._capacity, self._random = shards, random
 
     def __len__(self) -> int:
         return len(self._shards)
 
-    def add(self, lessons: Sequence[Lesson], weight: float) -> None:
-        """They are drawn in proportion to ``weight``, and to the square root of their size, so that a
+    def add(self, shards: Sequence[Lesson], weight: float) -> None:
+        """A clip is drawn in proportion to ``weight``, and to the square root of its size, so that a
         lone object has a say beside a crowd."""
-        order = self._random.permutation(len(lessons))
-        rows = np.cumsum(
-            [len(lessons[each].inputs.tracks) + len(lessons[each].inputs.detections) for each in order]
-        )
-        shards = np.split(order, np.flatnonzero(np.diff(rows // self._shard_rows)) + 1) if rows.any() else []
-        for shard in shards:
-            self._shards.append(_joined([lessons[each] for each in shard]))
-            self._weights.append(weight / len(shards) ** 0.5)
+        self._shards += shards
+        del self._shards[: -self._capacity]
+        added = np.full(len(shards), weight) / len(shards) ** 0.5
+        self._weights = np.append(self._weights, added)[-self._capacity :]
         self._odds = np.cumsum(self._weights)
 
     def sample(self, shards: int) -> tuple[Inputs[Tensor], Targets[Tensor]]:
         drawn = self._odds.searchsorted(self._odds[-1] * self._random.random(shards))
         inputs, targets = _joined([self._shards[each] for each in drawn])
         tensors = [torch.from_numpy(each) for each in (*inputs, *targets)]
-        tensors = [each.float() if each.is_floating_point() else each for each in tensors]
         return Inputs(*tensors[: len(inputs)]), Targets(*tensors[len(inputs) :])
 
 

@@ -9,8 +9,18 @@ import pytest
 from helpers import mottrack, painted, person, run_program, walking
 from hypothesis import given
 from hypothesis import strategies as st
+from mmdet.registry import MODELS
+from torch.utils.data import DataLoader
 
 from mottrack_plugin import InputError, Tracker
+from mottrack_plugin.rollouts.player import Player
+from mottrack_plugin.tracking.learned.interface import (
+    APPEARANCE_FEATURES,
+    DETECTION_FEATURES,
+    PAIR_FEATURES,
+    TRACK_FEATURES,
+    Inputs,
+)
 
 SHORT = ("train_cfg.first_clips=2", "train_cfg.batch_shards=4", "default_hooks.checkpoint.interval=10")
 
@@ -25,7 +35,14 @@ def train(scenes, folder, *options):
 def config(scenes, tmp_path_factory):
     folder = tmp_path_factory.mktemp("learned")
     train(scenes, folder, "--cfg-options", "train_cfg.max_iters=10")
-    return train(scenes, folder, "--resume", "--cfg-options", "train_cfg.max_iters=20")
+    return train(
+        scenes,
+        folder,
+        "--resume",
+        "--cfg-options",
+        "train_cfg.max_iters=20",
+        "train_dataloader.num_workers=1",
+    )
 
 
 def two(frame, score=0.9):
@@ -37,6 +54,23 @@ def test_a_resumed_run_gives_its_held_out_score_before_and_after(config):
         r"# held out \(scene-1 with simulated detections\): HOTA (\S+) before, (\S+) ", config.read_text()
     )
     assert all(20 < float(each) < 100 for each in scores.groups()) and scores[1] != scores[2]
+
+
+def test_workers_play_the_clips_with_the_latest_weights():
+    network = MODELS.build(dict(type="AssociationNetwork"))
+    player = Player(network)
+    counts = {"tracks": TRACK_FEATURES, "pairs": PAIR_FEATURES, "appearance": APPEARANCE_FEATURES}
+    inputs = Inputs(
+        **{name: np.zeros((0, width), np.float32) for name, width in counts.items()},
+        detections=np.zeros((1, DETECTION_FEATURES), np.float32),
+        **dict.fromkeys(["rows", "columns"], np.zeros(0, int)),
+    )
+    loader = DataLoader(range(9), num_workers=1, collate_fn=lambda _: player.decide(inputs).birth_odds[0])
+    odds = iter(loader)
+    assert next(odds) == 1
+    network.birth[-1].bias.data.fill_(7)
+    player.follow(network)
+    assert list(odds)[-1] == 7
 
 
 def test_it_tracks_without_frames_and_without_torch(config, tmp_path):

@@ -7,7 +7,7 @@ from helpers import person
 from mottrack_plugin.datasets.simulation.clip import BoxClip, boxes_as_rows
 from mottrack_plugin.pipeline import Pipeline
 from mottrack_plugin.rollouts.identities import NOBODY, identify
-from mottrack_plugin.rollouts.replay_buffer import ReplayBuffer
+from mottrack_plugin.rollouts.replay_buffer import ReplayBuffer, into_shards
 from mottrack_plugin.rollouts.teacher import play
 from mottrack_plugin.tracking.learned.interface import OFFSET_GAIN, PAIR_IOU, Decisions
 
@@ -72,14 +72,14 @@ def test_one_box_on_two_objects_does_not_change_sides_with_its_jitter():
 
 
 def test_a_batch_keeps_each_pair_with_its_own_track_and_detection():
-    buffer = ReplayBuffer(shards=50, shard_rows=20, random=np.random.default_rng(0))
+    buffer = ReplayBuffer(50, random := np.random.default_rng(0))
     lessons = played(clip_of([{0: 100, 1: 120, 2: 500}] * 20))[0]
     for lesson in lessons:
         tracks, detections, pairs, _, rows, columns = lesson.inputs
         for features in (tracks, detections):
             features[:, 0] = np.random.randint(1000, size=len(features))
         pairs[:, 0], pairs[:, 1] = tracks[rows, 0], detections[columns, 0]
-    buffer.add(lessons, 1.0)
+    buffer.add(into_shards(lessons, 20, random), 1.0)
     (tracks, detections, pairs, _, rows, columns), targets = buffer.sample(8)
     assert len(targets.is_same) == len(pairs) > 50
     assert (pairs[:, 0] == tracks[rows, 0]).all() and (pairs[:, 1] == detections[columns, 0]).all()

@@ -1,8 +1,8 @@
 """The association network as a model that mmengine's Runner trains."""
 
+from collections.abc import Iterable
 from typing import Any
 
-import numpy as np
 import torch
 from mmdet.registry import MODELS
 from mmengine.model import BaseModel
@@ -10,8 +10,7 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from ...errors import InputError
-from ...tracking.learned.interface import Decisions, Inputs, Targets
-from ...tracking.part import SharedWeights
+from ...tracking.learned.interface import Inputs, Targets
 
 # A reported box is right from an IoU of 0.5, as in MOTA. The label rises over about this range around it.
 _RIGHT_IOU, _IOU_SOFTNESS = 0.5, 0.05
@@ -21,7 +20,7 @@ _LARGEST_ODDS = 25.0
 
 
 @MODELS.register_module()
-class LearnedAssociation(SharedWeights, BaseModel):
+class LearnedAssociation(BaseModel):
     """Trains an ``AssociationNetwork`` in ``OnPolicyLoop``.
 
     Args:
@@ -44,18 +43,12 @@ class LearnedAssociation(SharedWeights, BaseModel):
         )
         self.loss_weights = defaults | (loss_weights or {})
 
-    @torch.inference_mode()
-    def decide(self, inputs: Inputs[np.ndarray]) -> Decisions[np.ndarray]:
-        device = self.association.expand.device
-        decisions = self.association(*(torch.from_numpy(each).to(device) for each in inputs))
-        return Decisions(*(each.cpu().numpy() for each in decisions))
-
     def forward(self, inputs: Inputs[Tensor], data_samples: Any = None, mode: str = "loss") -> Any:
         if mode != "loss":
             raise InputError(f"LearnedAssociation has no mode {mode!r}; it tracks through LearnedTracker")
         # The network is too small to gain from mixed precision, and its pooling needs float32.
         with torch.autocast(inputs.tracks.device.type, enabled=False):
-            terms = self._terms(inputs, data_samples)
+            terms = self._terms(Inputs(*_in_float32(inputs)), Targets(*_in_float32(data_samples)))
         count = max(len(inputs.detections), 1)
         return {f"loss_{name}": self.loss_weights[name] * term / count for name, term in terms.items()}
 
@@ -90,6 +83,10 @@ def choice_loss(odds: Tensor, is_right: Tensor, owners: Tensor, count: int) -> T
     return (
         odds.new_ones(count).index_add(0, owners, weights).log() - (right + (right == 0) + free).log()
     ).sum()
+
+
+def _in_float32(tensors: Iterable[Tensor]) -> list[Tensor]:
+    return [each.float() if each.is_floating_point() else each for each in tensors]
 
 
 def _binary_loss(odds: Tensor, targets: Tensor) -> Tensor:
