@@ -17,7 +17,7 @@ simulated = [
 ]
 real = [
     *filming,
-    dict(type="AddPhantoms", prob=0.2),
+    dict(type="AddPhantoms", prob=0.3),
     dict(type="DegradeDetections", fault_prob=0.15),
     dict(type="SimulateAppearance"),
 ]
@@ -27,6 +27,8 @@ public = [
     for each in ["04-DPM", "05-FRCNN", "09-DPM", "09-FRCNN", "09-SDP", "11-DPM", "11-SDP", "13-SDP"]
 ]
 mot17 = dict(folder="MOT17", split="train-half")
+# Our own detector's boxes, from tools/save_detections.py. Most of its weak ones are false.
+own = dict(**mot17, videos=[f"MOT17-{each}" for each in ["02", "04", "09", "11", "13"]])
 lone_objects = dict(type="SimulatedScenes", objects=(1, 4), rests=(0.05, 1.0), topples=(0.01, 0.3))
 data_root = "data/association"
 train_dataloader = dict(
@@ -41,6 +43,8 @@ train_dataloader = dict(
             dict(**mot17, weight=2.5),
             dict(**mot17, videos=public, detections="public", pipeline=real, weight=1.2),
             dict(**mot17, detections="MOT17-yolox", pipeline=real, weight=1.0),
+            dict(**own, detections="MOT17-people", pipeline=real, weight=1.2),
+            dict(**own, detections="MOT17-people-disguised", pipeline=real, weight=2.5),
             dict(folder="dance", weight=1.0),
             dict(folder="dance", detections="public", pipeline=real, weight=3.0),
             dict(folder="kitti", weight=0.7),

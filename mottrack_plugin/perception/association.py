@@ -37,5 +37,5 @@ class _Session:
                 f"{path}: is no association network; give the association.onnx of a training run"
             )
         if facts["association_layout"] != str(LAYOUT):
-            raise InputError(f"{path}: was written by a later release; upgrade mottrack-plugin")
+            raise InputError(f"{path}: was written by another release; train it again with this one")
         self.fingerprint = hashlib.sha256(path.read_bytes()).hexdigest()

@@ -11,7 +11,7 @@ from ..tracking.assigners.solvers import best_pairs
 
 NOBODY = -1
 # A detection can show an object from the first IoU, and would be counted as right from the second.
-_SHOWING_IOU, _RIGHT_IOU = 0.2, 0.5
+_SHOWING_IOU, _RIGHT_IOU = 0.3, 0.5
 # Beside the IoU, these count for a detection showing an object: being right, its score, the object's
 # visibility, and erring as that object's last detection did. The last two keep one box that covers two
 # objects from changing sides in every frame.

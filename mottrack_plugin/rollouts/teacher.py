@@ -20,9 +20,11 @@ from .identities import NOBODY, identify
 _VOTE_SECONDS = 0.3
 # What the vote of a false or an unclear detection counts.
 _LEAST_WEIGHT = 0.1
-# Of several tracks with one identity, the one with most votes should go on. Those of a lost track fade
-# with this time constant, and those of a tentative one count so much.
-_CLAIM_SECONDS, _TENTATIVE_WEIGHT = 1.0, 0.05
+# Of several tracks with one identity, the one that has seen most of it should go on, as HOTA has it. A lost
+# track's claim fades with this time constant, and a tentative one's counts so much.
+_CLAIM_SECONDS, _TENTATIVE_WEIGHT = 3.0, 0.05
+# A tentative track has followed an object last only if no confirmed one saw it within so long.
+_CONFIRMED_LEAD_SECONDS = 1.0
 # A lost track is worth keeping if its object is detected within so long.
 _RETURN_SECONDS = 3.0
 
@@ -65,7 +67,7 @@ class Teacher:
         self.next_detected = np.minimum.accumulate(detected_at[::-1])[::-1]
         # A track's key is the serial number of its first detection, so each detection has a row.
         self.first_keys = np.cumsum([0, *map(len, frames)])
-        self.votes = np.zeros((self.first_keys[-1], shape[1]), dtype=np.float32)
+        self.votes, self.sightings = np.zeros((2, self.first_keys[-1], shape[1]), dtype=np.float32)
         self.last_shown = np.concatenate([each.identities for each in self.shown])
         self.last_seen = clip.times.repeat(np.diff(self.first_keys))
 
@@ -90,7 +92,8 @@ class Teacher:
     def _match_targets(self, number: int, survey: Survey) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The third is each track's object, unless another track has a higher claim to it."""
         votes, last_seen = self.votes[survey.keys], self.last_seen[survey.keys]
-        identities, claims = votes.argmax(axis=1), votes.max(axis=1, initial=0)
+        identities = votes.argmax(axis=1)
+        claims = self.sightings[survey.keys, identities]
         claims = claims * np.exp((last_seen - self.times[number]) / _CLAIM_SECONDS)
         claims *= np.where(survey.is_confirmed, 1, _TENTATIVE_WEIGHT)
         is_owner = _is_strongest(identities, claims)
@@ -98,7 +101,7 @@ class Teacher:
         owned, latest = np.where(is_owner, identities, NOBODY), self.last_shown[survey.keys]
 
         shown, rows = self.shown[number], survey.inputs.rows
-        recency = 1 + last_seen + _CLAIM_SECONDS * survey.is_confirmed
+        recency = 1 + last_seen + _CONFIRMED_LEAD_SECONDS * survey.is_confirmed
         is_same = _best_claims(survey, identities, claims, shown.identities)
         follows = _best_claims(survey, latest, recency, shown.identities)
         # Which of two boxes of its own object a track takes is no matter.
@@ -146,10 +149,11 @@ class Teacher:
         weights = np.maximum(clearness, _LEAST_WEIGHT)
         seconds = self.times[number] - self.times[max(number - 1, 0)]
         self.votes[keys] *= np.exp(-weights[taken, None] * seconds / _VOTE_SECONDS)
-        self.votes[keys, shown[taken]] += weights[taken]
+        for table in (self.votes, self.sightings):
+            table[keys, shown[taken]] += weights[taken]
+            table[self.first_keys[number] + np.arange(len(shown)), shown] = weights
         self.last_seen[keys] = self.times[number]
         self.last_shown[keys] = np.where(shown[taken] == NOBODY, self.last_shown[keys], shown[taken])
-        self.votes[self.first_keys[number] + np.arange(len(shown)), shown] = weights
 
 
 def _best_claims(survey: Survey, identities: np.ndarray, claims: np.ndarray, shown: np.ndarray) -> np.ndarray:

@@ -29,7 +29,7 @@ class AddPhantoms:
         threshold: The least score that is given out.
     """
 
-    prob: float = 0.4
+    prob: float = 0.7
     amount: Range = (0.1, 2.5)
     offset: Range = (0.3, 1.2)
     resize: Range = (0.15, 0.5)

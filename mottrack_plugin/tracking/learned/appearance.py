@@ -27,11 +27,13 @@ _STRETCHES = np.array([[-3, -1, 0, 1], [-1, 0, 1, 3]])
 # A good encoder's matches lie so many deviations from its strangers, and none is believed to be much better.
 _GOOD_SEPARATION, _BEST_SEPARATION = 4, 6
 # Real crops a moment apart are alike because their boxes overlap, which the geometry tells already. So the
-# evidence starts at this share, and is whole once a track has been lost for so long.
-_FRESH_SHARE, _WHOLE_SECONDS = 0.07, 1.0
+# evidence starts at a measure's `fresh_share`, and is whole once a track has been lost for so long.
+_WHOLE_SECONDS = 1.0
 
 
 class _Measure(Protocol):
+    fresh_share: float
+
     def can_read(self, detections: Detections) -> bool: ...
     def compare(self, table: TrackTable, detections: Detections, pairs: Pairs) -> np.ndarray: ...
     def remember(self, memory: np.ndarray | None, detections: Detections) -> np.ndarray: ...
@@ -42,6 +44,9 @@ class _LogOdds:
 
     With them, a newcomer would look more like every track than the strangers do by which it is judged.
     """
+
+    # It was trained to tell apart neighbours in a video, which most encoders were not.
+    fresh_share = 0.3
 
     def __init__(self, scorers: Scorers) -> None:
         self.scorers = scorers
@@ -59,6 +64,8 @@ class _LogOdds:
 
 class _Cosine:
     """With a running mean of the track's embeddings."""
+
+    fresh_share = 0.07
 
     def __init__(self, width: int) -> None:
         self.width = width
@@ -97,7 +104,7 @@ class Appearance:
         similarities = measure.compare(table, detections, (rows, columns)).astype(float)
         is_known = table.state["has_appearance"][rows]
         self._compared = (rows, columns), np.where(is_known, similarities, np.nan)
-        shares = is_known * (table.lost_seconds[rows] / _WHOLE_SECONDS).clip(_FRESH_SHARE, 1)
+        shares = is_known * (table.lost_seconds[rows] / _WHOLE_SECONDS).clip(measure.fresh_share, 1)
         # A weak box is mostly a part of an object, or of the background.
         shares *= detections.scores[columns] ** 2
         return (shares[:, None] * self._evidence(similarities))[: len(pairs[0])]

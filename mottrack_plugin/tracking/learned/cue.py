@@ -99,6 +99,7 @@ class LearnedCue(Cue):
             "report_boxes": detections.boxes.copy(),
             "return_odds": np.zeros(len(detections), dtype=np.float32),
             "mean_score": detections.scores.copy(),
+            "best_score": detections.scores.copy(),
             "hit_rate": np.ones(len(detections)),
             "covered": features[_COVERED].copy(),
             "hidden": features[_HIDDEN].copy(),
@@ -164,6 +165,7 @@ class LearnedCue(Cue):
         state["hit_rate"] *= 1 - share
         state["hit_rate"][rows] += share
         state["mean_score"][rows] += share * (detections.scores - state["mean_score"][rows])
+        np.maximum(state["best_score"], state["mean_score"], out=state["best_score"])
         state["mean_crowding"][rows] += share * (features[_COVERED] - state["mean_crowding"][rows])
         state["covered"][rows], state["hidden"][rows] = features[_COVERED], features[_HIDDEN]
 

@@ -96,6 +96,7 @@ def track_features(
         4 * table.scores - 3,
         scene.relative_scores(table.scores),
         4 * state["mean_score"] - 3,
+        4 * state["best_score"] - 3,
         4 * state["hit_rate"] - 3,
         3 * covered,
         3 * state["hidden"],

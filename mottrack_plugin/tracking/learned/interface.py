@@ -7,8 +7,8 @@ import numpy as np
 Array = TypeVar("Array")
 
 # Stored with the weights. Raise it when the meaning of any input or output changes.
-LAYOUT = 1
-TRACK_FEATURES, DETECTION_FEATURES, PAIR_FEATURES, APPEARANCE_FEATURES = 70, 35, 18, 12
+LAYOUT = 2
+TRACK_FEATURES, DETECTION_FEATURES, PAIR_FEATURES, APPEARANCE_FEATURES = 71, 35, 18, 12
 # The feature of a pair that is 4 * IoU - 2, for its IoU with the prediction.
 PAIR_IOU = 12
 # Offsets are shares of a box's side. This factor brings the usual ones near 1.
