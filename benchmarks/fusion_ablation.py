@@ -1,65 +1,143 @@
-"""What each part of the default tracker is worth, also with each video left out in turn."""
+"""What each part of the default tracker is worth, and how it does on a kind of footage that it never saw."""
 
 import argparse
-from dataclasses import replace
+import pickle
+from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
-from support import add_data_options, chosen_sources, load_clips, print_header, print_row
+from mmengine.config import ConfigDict
+from support import add_data_options, load_clips, paired_difference, print_header, print_row
 
 from mottrack_plugin.apis.replay import Clip, replay
+from mottrack_plugin.apis.running import prepare_config, run_training
 from mottrack_plugin.config_files import tracker_config
-from mottrack_plugin.evaluation.official import summarize
-from mottrack_plugin.pipeline import Pipeline
+from mottrack_plugin.formats.sources import PUBLIC
+from mottrack_plugin.pipeline import PRESETS, Pipeline
+from mottrack_plugin.tracking.part import ABOVE_ZERO
 
-WITHOUT: dict[str, dict[str, Any]] = {
-    "the learned scorer": {"appearance_weight": 0},
-    "camera compensation": {"compensate_camera": False},
-    "reporting covered tracks": {"coast_seconds": 0},
-    "evidence before birth": {"birth_evidence": 0},
-    "the overlap limit on births": {"birth_iou": 1},
-    "retention past 1 s": {"max_lost_seconds": 1},
-    "returns by appearance alone": {"return_odds": 100},
-    "adaptive noise": {"adaptation_rate": 0},
+Sets = dict[str, list[Clip]]
+Sources = list[ConfigDict]
+_MOTION = PRESETS["MotionTracker"]
+_SDP_VIDEOS = ["MOT17-09-SDP", "MOT17-11-SDP", "MOT17-13-SDP"]
+
+
+def as_in_motion(*names: str) -> dict[str, Any]:
+    return {name: _MOTION[name] for name in names}
+
+
+# Each takes one decision from the trained network, and gives it to the rules of `motion`.
+SETTINGS: dict[str, dict[str, Any]] = {
+    "the Bilinear LSTM": dict(appearance=False),
+    "learned matching": dict(
+        cues=["LearnedCue", "PriorCue", "OverlapCue", "MotionCue", "ClassCue"], match_weight=0
+    ),
+    "learned births": dict(
+        birth_threshold=ABOVE_ZERO,
+        confirm_threshold=ABOVE_ZERO,
+        confirm_hits=2,
+        max_tentative_misses=0,
+        extra_rules=["EvidenceRule"],
+        **as_in_motion("birth_score", "birth_iou", "confirm_seconds"),
+    ),
+    "learned reporting": dict(extra_rules=["CoastingRule"], **as_in_motion("reporter", "detection_share")),
+    "learned endings": dict(return_threshold=ABOVE_ZERO, **as_in_motion("max_lost_seconds", "hidden_weight")),
 }
 
 
-def without_weak_boxes(clip: Clip) -> Clip:
-    frames = {number: found[found.scores >= 0.5] for number, found in clip.frames.items()}
-    return replace(clip, frames=frames)
+def real_only(sources: Sources) -> Sources:
+    """Real detections, filmed as they were. No real embeddings exist for them, so those stay simulated."""
+    stretches = dict(type="PickFrames", strides=(1,), drop_prob=0, speed=(1, 1), reverse_prob=0, cut_prob=0)
+    pipeline = [stretches, dict(type="SimulateAppearance")]
+    return [ConfigDict(each, pipeline=pipeline) for each in sources if "detections" in each]
 
 
-def hotas(summary: dict[str, Any]) -> np.ndarray:
-    """On all videos, and then without each."""
-    counts = summary["counts"]
-    subsets = [
-        {name: each for name, each in counts.items() if name != left_out} for left_out in (None, *counts)
-    ]
-    return np.array([summarize(each)["combined"]["HOTA"] for each in subsets])
+def train(
+    args: argparse.Namespace,
+    name: str,
+    seed: int,
+    choose: Callable[[Sources], Sources] = list,
+    pools: bool = True,
+) -> dict[str, Any]:
+    """The tracker's config. A finished run is not repeated, and an unfinished one is resumed."""
+    weights = args.work_dir / f"{name}_{args.iterations}_{seed}" / "association.onnx"
+    if not weights.exists():
+        options = {
+            "train_cfg.max_iters": args.iterations,
+            "randomness.seed": seed,
+            "model.association.pools": pools,
+            "log_level": "ERROR",
+        }
+        cfg = prepare_config("fusion_association", weights.parent, args.training_root, options)
+        dataset = cfg.train_dataloader.dataset
+        dataset.sources = choose(dataset.sources)
+        run_training(cfg, resume=True)
+    return tracker_config("fusion") | {"association_weights": weights}
 
 
-def print_ablation(settings: dict[str, Any], clips: list[Clip]) -> None:
-    whole = Pipeline(settings)
-    rows = {name: (whole.with_settings(changes), clips) for name, changes in WITHOUT.items()}
-    rows["boxes under 0.5"] = (whole, [*map(without_weak_boxes, clips)])
-    full = replay(whole, clips)
-    print_header("HOTA", "IDSW", "Change in HOTA", "The same with one video left out")
-    print_row("With everything", full["combined"]["HOTA"], full["combined"]["IDSW"], "", "")
-    for name, (pipeline, inputs) in rows.items():
-        summary = replay(pipeline, inputs)
-        change, *others = hotas(summary) - hotas(full)
-        scores, spread = summary["combined"], f"{min(others):+.2f} to {max(others):+.2f}"
-        print_row(f"Without {name}", scores["HOTA"], scores["IDSW"], f"{change:+.2f}", spread)
+def load_sets(args: argparse.Namespace) -> Sets:
+    """The crops' features take minutes, so they are kept in the work folder."""
+    stored = args.work_dir / "mot17_clips.pkl"
+    if not stored.exists():
+        public = vars(args) | dict(detections=PUBLIC, videos=_SDP_VIDEOS)
+        sets = {"A": load_clips(args, "fusion"), "E": load_clips(argparse.Namespace(**public), "fusion")}
+        args.work_dir.mkdir(parents=True, exist_ok=True)
+        stored.write_bytes(pickle.dumps(sets))
+    sets = pickle.loads(stored.read_bytes())
+    for folder in sorted(args.domains.iterdir()):
+        domain = dict(data_root=args.domains, subset=folder.name, videos=None, detections=PUBLIC, split="all")
+        sets[folder.name] = load_clips(argparse.Namespace(**domain), "fusion")
+    return sets
+
+
+def hotas(config: dict[str, Any], sets: Sets) -> list[float]:
+    """On each set, and then their mean."""
+    pipeline = Pipeline(config)
+    scores = [replay(pipeline, clips)["combined"]["HOTA"] for clips in sets.values()]
+    return [*scores, float(np.mean(scores))]
+
+
+def print_parts(args: argparse.Namespace, sets: Sets) -> None:
+    seeds = range(args.seeds)
+    whole = [train(args, "whole", seed) for seed in seeds]
+    base = np.array([hotas(each, sets) for each in whole])
+    print_header(*sets, "Mean")
+    print_row("With everything", *base.mean(axis=0))
+
+    def print_change(name: str, configs: list[dict[str, Any]]) -> None:
+        changes = np.array([hotas(each, sets) for each in configs]) - base
+        print_row(f"Without {name}", *map(paired_difference, changes.T))
+
+    for name, changes in SETTINGS.items():
+        print_change(name, [each | changes for each in whole])
+    print_change("pooling", [train(args, "unpooled", seed, pools=False) for seed in seeds])
+    print_change("simulation", [train(args, "real", seed, real_only) for seed in seeds])
+
+
+def print_left_out(args: argparse.Namespace, sets: Sets) -> None:
+    print_header("HOTA on that domain")
+    for name in sorted(each.name for each in args.domains.iterdir()):
+
+        def others(sources: Sources, name: str = name) -> Sources:
+            return [each for each in sources if each.get("folder") != name]
+
+        config = train(args, f"without_{name}", 0, others)
+        print_row(f"Trained without {name}", hotas(config, {name: sets[name]})[0])
 
 
 def main() -> None:
+    tables = {"parts": print_parts, "left-out": print_left_out}
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("table", choices=tables)
     add_data_options(parser)
-    parser.add_argument("--tracker", choices=["fusion", "motion"], default="fusion")
+    parser.add_argument("--training-root", type=Path, required=True, help="the data of fusion_association")
+    parser.add_argument("--domains", type=Path, required=True, help="has a folder of sequences for each")
+    parser.add_argument("--iterations", type=int, default=3000)
+    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--work-dir", type=Path, default=Path("work_dirs/fusion_ablation"))
     args = parser.parse_args()
-    if len(chosen_sources(args)) < 2:
-        parser.error("leaving a video out takes at least two")
-    print_ablation(tracker_config(args.tracker), load_clips(args, args.tracker))
+    tables[args.table](args, load_sets(args))
 
 
 if __name__ == "__main__":

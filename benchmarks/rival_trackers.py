@@ -1,7 +1,8 @@
-"""Other libraries' trackers with their defaults, and without appearance, behind one interface."""
+"""Other libraries' trackers with their defaults, behind one interface."""
 
 import argparse
 import logging
+import os
 import site
 import subprocess
 import sysconfig
@@ -19,9 +20,10 @@ from mmengine.structures import InstanceData
 
 from mottrack_plugin.config_files import load_config
 from mottrack_plugin.structures import Detections
+from mottrack_plugin.structures.detections import EMBEDDING
 
-# boxmot is AGPL. It is only ever run here, and is no dependency of the package.
-REQUIREMENTS = ("trackers==2.6.1", "boxmot==25.0.0")
+# boxmot and Ultralytics are AGPL. They are only ever run here, and are no dependencies of the package.
+REQUIREMENTS = ("trackers==2.6.1", "boxmot==25.0.0", "ultralytics==8.4.190")
 _BYTETRACK = "mmdet::bytetrack/bytetrack_yolox_x_8xb4-80e_crowdhuman-mot17halftrain_test-mot17halfval.py"
 
 # From a frame's detections and image to ids and boxes.
@@ -56,17 +58,40 @@ def roboflow(name: str, frame_rate: float, **options: Any) -> Update:
     return update
 
 
-def boxmot(name: str, **options: Any) -> Update:
+def boxmot(name: str, use_embeddings: bool, **options: Any) -> Update:
+    from boxmot import structures
     from boxmot.trackers import TrackerSpec, create_tracker
 
     logging.getLogger("boxmot").setLevel(logging.ERROR)
     # Only the factory applies the library's tuned defaults.
-    tracker = create_tracker(
-        TrackerSpec(name, options=tuple(sorted({"use_embeddings": False, **options}.items())))
-    )
+    options["use_embeddings"] = use_embeddings
+    tracker = create_tracker(TrackerSpec(name, options=tuple(sorted(options.items()))))
 
     def update(found: Detections, image: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
-        tracks = np.asarray(tracker.update(np.column_stack([found.boxes, found.scores, found.labels]), image))
+        boxes, scores = (torch.tensor(each, dtype=torch.float32) for each in (found.boxes, found.scores))
+        embeddings = torch.from_numpy(found.features[EMBEDDING]) if use_embeddings else None
+        given = structures.Detections(
+            structures.Boxes(boxes), scores, torch.from_numpy(found.labels), "frame", embeddings=embeddings
+        )
+        tracks = tracker.update(given, image)
+        return tracks.track_ids.numpy(), tracks.geometry.values.numpy()
+
+    return update
+
+
+def tracktrack(use_embeddings: bool) -> Update:
+    os.environ["YOLO_OFFLINE"] = "1"
+    from ultralytics.engine.results import Boxes
+    from ultralytics.trackers.track import TRACKER_MAP
+    from ultralytics.utils import YAML, IterableSimpleNamespace
+    from ultralytics.utils.checks import check_yaml
+
+    settings = YAML.load(check_yaml("tracktrack.yaml")) | {"with_reid": use_embeddings}
+    tracker = TRACKER_MAP["tracktrack"](IterableSimpleNamespace(**settings))
+
+    def update(found: Detections, image: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
+        boxes = Boxes(np.column_stack([found.boxes, found.scores, found.labels]), found.image_size)
+        tracks = tracker.update(boxes, image, feats=found.features.get(EMBEDDING)).reshape(-1, 8)
         return tracks[:, 4].astype(np.int64), tracks[:, :4]
 
     return update
@@ -88,11 +113,20 @@ def mmdet_bytetrack() -> Update:
 
 
 def start_rivals(frame_rate: float, with_frames: bool) -> dict[str, Update]:
-    """Fresh trackers for one video. With frames, those that can compensate the camera's motion do."""
-    return {
-        "boxmot OccluBoost": boxmot("occluboost", use_cmc=with_frames),
-        "boxmot BoT-SORT": boxmot("botsort", use_cmc=with_frames, frame_rate=round(frame_rate)),
+    """Fresh trackers for one video. With frames, those that can compensate the camera's motion do, and
+    those that can use appearance run both without and with it."""
+    rivals = {
         "roboflow BoT-SORT": roboflow("BoTSORTTracker", frame_rate, enable_cmc=with_frames),
+        "roboflow C-BIoU": roboflow("CBIoUTracker", frame_rate),
         "roboflow ByteTrack": roboflow("ByteTrackTracker", frame_rate),
         "mmdet ByteTracker": mmdet_bytetrack(),
     }
+    for use, note in [(False, ""), (True, " with our embeddings")][: 1 + with_frames]:
+        rivals |= {
+            f"boxmot OccluBoost{note}": boxmot("occluboost", use, use_cmc=with_frames),
+            f"boxmot BoT-SORT{note}": boxmot(
+                "botsort", use, use_cmc=with_frames, frame_rate=round(frame_rate)
+            ),
+            f"Ultralytics TrackTrack{note}": tracktrack(use),
+        }
+    return rivals

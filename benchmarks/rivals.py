@@ -17,8 +17,10 @@ from mottrack_plugin.apis.replay import Clip, score_tracks
 from mottrack_plugin.config_files import tracker_config
 from mottrack_plugin.formats.images import read_image
 from mottrack_plugin.formats.mot_text import Rows
+from mottrack_plugin.perception.scorers import OWN
 from mottrack_plugin.pipeline import Pipeline
 from mottrack_plugin.structures import Detections, Tracks
+from mottrack_plugin.structures.detections import EMBEDDING
 from mottrack_plugin.tracking.filtering import DetectionFilter
 from mottrack_plugin.tracking.gaps import GapFiller
 
@@ -42,6 +44,8 @@ def race(
             outputs[name].append(pipeline.tracker.update(pipeline.follow_camera(described, image)))
             seconds[name] += time.perf_counter() - start
         scaled = scale_scores(Detections.of(here.boxes, here.scores, here.classes - 1))
+        if with_frames:
+            scaled.features[EMBEDDING] = embeddings(described, len(here))[scaled.index]
         for name, update in rivals.items():
             own_copy, start = deepcopy(scaled), time.perf_counter()
             ids, boxes = update(own_copy, image)
@@ -49,6 +53,13 @@ def race(
             scores, labels, unknown = np.ones(len(ids)), np.zeros_like(ids), np.full(len(ids), -1)
             outputs[name].append(Tracks(frame, ids, boxes, scores, labels, unknown, time=frame / rate))
     return outputs
+
+
+def embeddings(described: Detections, count: int) -> np.ndarray:
+    """Our scorer's, for each of the frame's rows. A box that is too weak for us gets a blank one."""
+    rows = np.ones((count, described.features[OWN].shape[1]), dtype=np.float32)
+    rows[described.index] = described.features[OWN]
+    return rows
 
 
 def filled(output: list[Tracks]) -> list[Tracks]:
@@ -62,12 +73,12 @@ def score(clips: list[Clip], outputs: list[list[Tracks]]) -> dict[str, Any]:
 
 
 def plot(points: dict[str, tuple[float, float]], ours: set[str], path: Path) -> None:
-    figure = Figure(figsize=(7, 3.8), layout="constrained")
+    figure = Figure(figsize=(9, 4.2), layout="constrained")
     axes = figure.add_subplot(xlabel="ms for a frame, features aside", ylabel="HOTA, online")
     for name, point in sorted(points.items(), key=lambda each: -each[1][1]):
-        axes.scatter(
-            *point, s=140 if name in ours else 50, marker="*" if name in ours else "o", label=name.strip("`")
-        )
+        # The colours repeat after ten, so the shape tells those rivals apart.
+        marker = "*" if name in ours else "s" if "embeddings" in name else "o"
+        axes.scatter(*point, s=140 if name in ours else 50, marker=marker, label=name.replace("`", ""))
     figure.legend(loc="outside right upper")
     axes.set_xlim(left=0)
     axes.grid(alpha=0.3)
@@ -83,9 +94,10 @@ def main() -> None:
     use_environment(args.rivals)
     sources = chosen_sources(args)
     with_frames = all(getattr(each.footage, "images", None) for each in sources)
-    names = ["fusion", "motion"] if with_frames else ["motion"]
-    ours = {f"`{name}`": Pipeline(tracker_config(name)) for name in names}
-    clips, seconds = load_clips(args, names[0]), defaultdict[str, float](float)
+    ours = {f"`{name}`": Pipeline(tracker_config(name)) for name in ("fusion", "motion")}
+    if with_frames:
+        ours["`fusion` without appearance"] = ours["`fusion`"].with_settings({"appearance": False})
+    clips, seconds = load_clips(args, "fusion"), defaultdict[str, float](float)
     races = [
         race(ours, clip, rows, with_frames, seconds)
         for clip, source in zip(clips, sources, strict=True)

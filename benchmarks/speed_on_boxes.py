@@ -1,9 +1,9 @@
-"""``motion`` against roboflow's ByteTrack on given boxes: the time for a frame, and the cost of starting."""
+"""Our trackers against roboflow's ByteTrack on given boxes: the time for a frame, and for starting."""
 
 import argparse
 import sys
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, product
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +16,7 @@ from mottrack_plugin.structures import Detections
 
 OUR_START = """
 from mottrack_plugin import Tracker
-assert len(Tracker(tracker="motion").update(None, [[10, 10, 50, 110, 0.9]]))
+assert len(Tracker().update(None, [[10, 10, 50, 110, 0.9]]))
 """
 THEIR_START = """
 import numpy, supervision, trackers
@@ -40,8 +40,8 @@ def walkers(count: int) -> Iterator[np.ndarray]:
 def crowds(args: argparse.Namespace, folder: Path) -> Iterator[Ratio]:
     use_environment(args.rivals)
 
-    def times(count: int) -> dict[str, float]:
-        ours, theirs = Tracker(tracker="motion"), roboflow("ByteTrackTracker", 30)
+    def times(count: int, name: str) -> dict[str, float]:
+        ours, theirs = Tracker(tracker=name), roboflow("ByteTrackTracker", 30)
         frames = list(islice(walkers(count), 301))
         own_frames = iter(frames)
         their_frames = iter([Detections.of(rows[:, :4], rows[:, 4]) for rows in frames])
@@ -51,10 +51,10 @@ def crowds(args: argparse.Namespace, folder: Path) -> Iterator[Ratio]:
         }
         return median_seconds(jobs, len(frames) - 1)
 
-    for count in (5, 50, 200, 1000):
-        seconds = times(count)
+    for name, count in product(("fusion", "motion"), (5, 50, 200, 1000)):
+        seconds = times(count, name)
         yield (
-            f"roboflow ByteTrack / `motion`, {count} walkers, ms",
+            f"roboflow ByteTrack / `{name}`, {count} walkers, ms",
             1e3 * seconds["theirs"],
             1e3 * seconds["ours"],
         )
@@ -66,5 +66,5 @@ def start(args: argparse.Namespace, folder: Path) -> Iterator[Ratio]:
     jobs = ((sys.executable, OUR_START), (args.rivals / "bin/python", THEIR_START))
     rounds = [[measure_process(code, python=python) for python, code in jobs] for _ in range(args.rounds + 1)]
     seconds, peaks = np.median(rounds[1:], axis=0).T
-    yield "Process start to first tracks, `motion` / roboflow ByteTrack, s", seconds[0], seconds[1]
+    yield "Process start to first tracks, `fusion` / roboflow ByteTrack, s", seconds[0], seconds[1]
     yield "Their peak memory, MiB", peaks[0], peaks[1]

@@ -1,7 +1,7 @@
 # Fine-tunes the learned tracker on your own sequences, and scores every third one before and after.
 _base_ = ["fusion_association.py"]
 
-load_from = "work_dirs/fusion_association/iter_56000.pth"
+load_from = "fusion_association"
 
 own = [
     dict(type="PickFrames", strides=(1, 1, 1, 1, 2), cut_prob=0, overlay_prob=0.2),

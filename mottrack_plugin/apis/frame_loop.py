@@ -43,7 +43,7 @@ def frames_for(
     if isinstance(footage, Video) or footage.images:
         with_images |= tracker.uses_frames
     elif detections is not None and tracker.needs_frames:
-        raise InputError(f"{footage.image_folder}: no images; only --tracker motion works without them")
+        raise InputError(f"{footage.image_folder}: no images; only fusion and motion work without them")
     # Without frames, seqinfo.ini still tells which detections lie outside them.
     tracker.image_size = None if with_images or isinstance(footage, Video) else footage.image_size
     detected = None if detections is None else detections.frames

@@ -108,7 +108,7 @@ class Tracker:
                 from 0, or the detections of mmdet, supervision, Ultralytics or Hugging Face.
             births: Boxes (K, 4). If given, tracks start only at those.
             time: In seconds, from any start. By default ``1 / frame_rate`` after the last frame.
-            embeddings: A row for each of your detections, from any encoder, for a ``LearnedTracker``.
+            embeddings: A row for each of your detections, from any encoder. ``fusion`` then reads no crops.
         """
         prepared = self.prepare(frame, detections, births, time, embeddings)
         return self._named(self.pipeline.tracker.update(prepared))
@@ -185,7 +185,7 @@ class Tracker:
     ) -> tuple[tuple[int, int] | None, tuple[Detections, dict[int, str]] | None]:
         """Refuse bad input before anything changes. Returns the frame's size and the parsed detections."""
         if frame is None and (detections is None or self.needs_frames):
-            raise InputError('frame is None; only tracker="motion" with detections works without frames')
+            raise InputError('frame is None; without frames, give detections to tracker "fusion" or "motion"')
         self.pipeline.tracker.clock.check(time)
         return self._size_of(frame), None if detections is None else to_detections(detections)
 

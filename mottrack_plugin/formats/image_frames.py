@@ -57,7 +57,7 @@ def _merged(gaps: list[range], numbers: list[int]) -> list[range]:
 
 def _warn_of_missing(sequence: Sequence, missing: list[range], has_boxes: bool, needs_images: bool) -> None:
     if missing:
-        outcome = "Their detections are left out, as this tracker needs images; --tracker motion does not"
+        outcome = "Their detections are left out, as this tracker needs images; fusion and motion do not"
         if not (has_boxes and needs_images):
             outcome = "Their detections are tracked without them" if has_boxes else "They have no results"
         logger.warning("%s: no images for %s. %s", sequence.image_folder, name_frames(missing), outcome)

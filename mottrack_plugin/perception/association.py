@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 from mmdet.registry import TASK_UTILS
 
+from ..config_files import ASSOCIATION_WEIGHTS
 from ..errors import InputError
 from ..tracking.learned.interface import LAYOUT, Decisions, Inputs
 from ..tracking.part import SharedWeights
@@ -15,12 +16,11 @@ from .weights import LazyWeights
 
 @TASK_UTILS.register_module()
 class AssociationWeights(SharedWeights):
-    """The network in ``association_weights``, the ``association.onnx`` that training wrote."""
+    """The network in ``association_weights``, the ``association.onnx`` that training wrote. By default it
+    is the shipped one."""
 
     def __init__(self, association_weights: str | Path | None = None) -> None:
-        if association_weights is None:
-            raise InputError("LearnedTracker needs association_weights; train them with fusion_association")
-        self._weights = LazyWeights(_Session, association_weights)
+        self._weights = LazyWeights(_Session, association_weights or ASSOCIATION_WEIGHTS)
         self._weights.get()
 
     def decide(self, inputs: Inputs[np.ndarray]) -> Decisions[np.ndarray]:

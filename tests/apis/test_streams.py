@@ -87,6 +87,7 @@ def test_streams_that_come_and_go_equal_their_solo_runs(name):
 
 def test_streams_share_their_weights(monkeypatch):
     streams = Streams()
+    streams.update({"yard": painted(0)[0]}, {"yard": []})  # The first frame loads the scorer.
     monkeypatch.setattr(torch, "load", lambda *_, **__: pytest.fail("weights were loaded again"))
     door, till = streams.open("door"), streams.open("till", frame_rate=5)
     assert door.pipeline.scorers is till.pipeline.scorers and door.detector is till.detector

@@ -6,9 +6,11 @@ import torch
 from helpers import randomize
 
 from mottrack_plugin import InputError
+from mottrack_plugin.config_files import find_checkpoint
 from mottrack_plugin.models import AssociationNetwork
 from mottrack_plugin.models.association.model import choice_loss
 from mottrack_plugin.models.association.network import RivalPooling
+from mottrack_plugin.models.checkpoints import read_checkpoint
 from mottrack_plugin.perception import AssociationWeights
 from mottrack_plugin.perception.association_export import export_association
 from mottrack_plugin.tracking.learned.interface import (
@@ -68,6 +70,19 @@ def test_appearance_can_only_add_its_evidence_to_a_match(network):
     after = network(*inputs)
     assert after.match_odds[0] > before.match_odds[0]
     torch.testing.assert_close((after.match_odds[1:], *after[1:]), (before.match_odds[1:], *before[1:]))
+
+
+def test_the_shipped_export_is_of_the_shipped_checkpoint():
+    weights, network = read_checkpoint(find_checkpoint("fusion_association")), AssociationNetwork()
+    network.load_state_dict(
+        {key.removeprefix("association."): each for key, each in weights["state_dict"].items()}
+    )
+    torch.manual_seed(0)
+    inputs = frame(6, 6)
+    exported = AssociationWeights().decide(Inputs(*(each.numpy() for each in inputs)))
+    # The checkpoint is in half precision.
+    for ours, expected in zip(exported, network.requires_grad_(False)(*inputs), strict=True):
+        np.testing.assert_allclose(ours, expected, atol=0.05, rtol=0.02)
 
 
 def test_no_weights_can_move_a_box_that_stands_still(network):

@@ -26,7 +26,7 @@ SHORT = ("train_cfg.first_clips=2", "train_cfg.batch_shards=4", "default_hooks.c
 
 
 def train(scenes, folder, *options):
-    arguments = ("--data-root", scenes / "train", "--work-dir", folder, *options, "load_from=None", *SHORT)
+    arguments = ("--data-root", scenes / "train", "--work-dir", folder, *options, *SHORT)
     assert mottrack("train", "fusion_own_data", *arguments) == 0
     return folder / "tracker.py"
 
@@ -118,8 +118,6 @@ def test_bad_embeddings_are_refused_and_cost_no_frame(config, embeddings):
 def test_what_it_cannot_do_is_refused(config):
     with pytest.raises(InputError, match="no assigner with a delay"):
         Tracker(tracker=config, assignment="mht")
-    with pytest.raises(InputError, match="needs association_weights"):
-        Tracker(tracker=dict(type="LearnedTracker"))
 
 
 @given(st.integers(0, 10**6), st.sampled_from([0.1, 7, 30]))
@@ -135,3 +133,22 @@ def test_invariants_on_random_boxes(config, seed, frame_rate):
         taken = tracks.detection_index[tracks.detection_index >= 0]
         assert (np.diff(tracks.ids, prepend=0) > 0).all() and len(set(taken)) == len(taken)
         assert (tracks.boxes[:, 2:] > tracks.boxes[:, :2]).all() and np.isfinite(tracks.boxes).all()
+
+
+def id_of_first_after_hiding(embed, **settings):
+    """Two who stand close together go out of sight for a second, and come back in each other's place."""
+    random, tracker = np.random.default_rng(0), Tracker(**settings)
+    looks = random.standard_normal((5, 64))
+    for places in [(100, 130)] * 40 + [None] * 30 + [(130, 100)] * 5:
+        lefts, kept = [*(places or (0, 0)), 400, 600, 800], slice(0 if places else 2, None)
+        rows = [[*(person(x) + random.normal(0, 1, 4)), 0.9] for x in lefts]
+        embeddings = embed(looks, random.standard_normal(looks.shape))
+        tracks = tracker.update(None, rows[kept], embeddings=embeddings[kept])
+    return tracks.ids[tracks.detection_index == 0].item()
+
+
+def test_embeddings_decide_only_as_far_as_they_have_told_objects_apart():
+    assert id_of_first_after_hiding(lambda looks, noise: looks + 0.3 * noise) == 1
+    assert id_of_first_after_hiding(lambda looks, noise: looks + 0.3 * noise, appearance=False) == 2
+    assert id_of_first_after_hiding(lambda looks, noise: looks[:1] + 0.3 * noise) == 2
+    assert id_of_first_after_hiding(lambda looks, noise: noise) == 2

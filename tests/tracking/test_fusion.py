@@ -57,6 +57,11 @@ def test_a_second_box_on_one_object_starts_no_track():
     assert ids_over(Fusion(), [detections(person(0), person(2))] * 5) == [[1]] * 5
 
 
+def test_a_box_that_overlaps_a_better_one_needs_a_sure_score():
+    frames = [detections(person(3 * t), person(3 * t + 10), scores=[0.95, 0.7]) for t in range(20)]
+    assert ids_over(Fusion(), frames)[-1] == [1]
+
+
 def test_overlapping_classes_stay_apart():
     tracker = Fusion()
     for frame in range(6):
