@@ -1,22 +1,49 @@
-"""Reduce a training checkpoint to the fp16 tensors that tracking needs."""
+"""Reduce a training checkpoint, or the mean of several, to the fp16 tensors that tracking needs."""
 
 import argparse
 from pathlib import Path
 
+import torch
+
 from mottrack_plugin.cli.output_options import add_overwrite_option
 from mottrack_plugin.errors import InputError
 from mottrack_plugin.formats.outputs import guard_file
-from mottrack_plugin.models.checkpoints import inference_weights, read_checkpoint, write_checkpoint
+from mottrack_plugin.models import AssociationNetwork
+from mottrack_plugin.models.checkpoints import (
+    inference_weights,
+    load_weights,
+    read_checkpoint,
+    write_checkpoint,
+)
+from mottrack_plugin.perception.association_export import export_association
+
+
+def mean_weights(paths: list[Path]) -> dict[str, torch.Tensor]:
+    first, *others = (read_checkpoint(each)["state_dict"] for each in paths)
+    return {
+        key: sum((each[key] for each in others), value) / len(paths) if value.is_floating_point() else value
+        for key, value in first.items()
+    }
+
+
+def publish(args: argparse.Namespace) -> None:
+    with guard_file(args.out, args.checkpoints, [], args.overwrite):
+        weights = inference_weights(mean_weights(args.checkpoints))
+        write_checkpoint({"state_dict": weights}, args.out)
+    if args.association:
+        model = torch.nn.ModuleDict({"association": AssociationNetwork()})
+        load_weights(model, weights, args.out, allow_partial=False)
+        with guard_file(export := args.out.with_suffix(".onnx"), args.checkpoints, [], args.overwrite):
+            export_association(model["association"], export)  # type: ignore[arg-type]
+
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("checkpoint", type=Path)
+    parser.add_argument("checkpoints", type=Path, nargs="+", help="of one run")
     parser.add_argument("out", type=Path)
+    parser.add_argument("--association", action="store_true", help="also write that network as ONNX")
     add_overwrite_option(parser)
-    args = parser.parse_args()
     try:
-        with guard_file(args.out, [args.checkpoint], [], args.overwrite):
-            weights = inference_weights(read_checkpoint(args.checkpoint)["state_dict"])
-            write_checkpoint({"state_dict": weights}, args.out)
+        publish(parser.parse_args())
     except InputError as error:
         parser.error(str(error))

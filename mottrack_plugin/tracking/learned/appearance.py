@@ -1,6 +1,5 @@
 """Appearance as an input of any scale: each similarity is set against those that this stream has given."""
 
-from dataclasses import replace
 from typing import Protocol
 
 import numpy as np
@@ -40,13 +39,10 @@ class _Measure(Protocol):
 
 
 class _LogOdds:
-    """The Bilinear LSTM's, from appearance alone and without rivals, which the network weighs itself.
-
-    With them, a newcomer would look more like every track than the strangers do by which it is judged.
-    """
+    """The Bilinear LSTM's, from appearance alone."""
 
     # It was trained to tell apart neighbours in a video, which most encoders were not.
-    fresh_share = 0.3
+    fresh_share = 0.5
 
     def __init__(self, scorers: Scorers) -> None:
         self.scorers = scorers
@@ -55,8 +51,7 @@ class _LogOdds:
         return self.scorers.can_read(detections)
 
     def compare(self, table: TrackTable, detections: Detections, pairs: Pairs) -> np.ndarray:
-        alone = replace(table, is_rival=np.zeros(len(table), dtype=bool))
-        return self.scorers.reading(detections).log_odds(alone, detections, pairs, "appearance")
+        return self.scorers.reading(detections).log_odds(table, detections, pairs, "appearance")
 
     def remember(self, memory: np.ndarray | None, detections: Detections) -> np.ndarray:
         return self.scorers.reading(detections).next_appearance(memory, detections)
