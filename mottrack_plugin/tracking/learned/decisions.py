@@ -48,11 +48,13 @@ class LearnedReporter(BoxReporter):
 
     Args:
         report_threshold: The probability that it needs. Raising it trades false positives for misses.
+        sure_score: A track that takes a detection of this score is always reported.
         coast_seconds: For how long at most a track is reported without a detection. A frame without any
             detections has no tracks.
     """
 
     report_threshold: float = option(0.5, ABOVE_ZERO, 1 - ABOVE_ZERO, search=(0.2, 0.8))
+    sure_score: float = option(0.88, high=1)
     coast_seconds: float = option(1.0)
     # The network decides how far each box follows its detection.
     detection_share: float = field(default=0.0, init=False)
@@ -67,6 +69,7 @@ class LearnedReporter(BoxReporter):
         if not len(table) or not len(frame):
             return np.zeros(len(table), dtype=bool)
         is_likely = table.state["report_odds"] >= _log_odds(self.report_threshold)
+        is_likely |= (table.misses == 0) & (table.scores >= self.sure_score)
         is_recent = table.lost_seconds <= self.coast_seconds + TIME_TOLERANCE
         return is_likely & is_recent & self.is_in_view(table.state["report_boxes"], frame)
 

@@ -87,7 +87,8 @@ class SceneStatistics:
         step, (mean, spread), means = table.step, self._score_moments(), self._matches.means.tolist()
         rates = (self._misses.rate, self._leftovers.rate, means[_LABEL_CHANGES])
         return [
-            math.log(min(step.seconds * TICKS_PER_SECOND, 100)),
+            # Before the second frame, the interval is only a guess.
+            math.log(min(step.seconds * TICKS_PER_SECOND, 100)) if step.frame > 1 else 0,
             math.log(min(step.lateness, 100)),
             2 / math.sqrt(1 + min(self._frames, 100)),
             5 * (mean - _USUAL_SCORE),
