@@ -37,9 +37,10 @@ SETTINGS: dict[str, dict[str, Any]] = {
         birth_threshold=ABOVE_ZERO,
         confirm_threshold=ABOVE_ZERO,
         confirm_hits=2,
-        max_tentative_misses=0,
-        extra_rules=["EvidenceRule"],
         **as_in_motion("birth_score", "birth_iou", "confirm_seconds"),
+    ),
+    "the rule of evidence for births": dict(
+        rules=[each for each in PRESETS["LearnedTracker"]["rules"] if each != "EvidenceRule"]
     ),
     "learned reporting": dict(extra_rules=["CoastingRule"], **as_in_motion("reporter", "detection_share")),
     "learned endings": dict(return_threshold=ABOVE_ZERO, **as_in_motion("max_lost_seconds", "hidden_weight")),
@@ -115,6 +116,13 @@ def print_parts(args: argparse.Namespace, sets: Sets) -> None:
     print_change("simulation", [train(args, "real", seed, real_only) for seed in seeds])
 
 
+def print_shipped(args: argparse.Namespace, sets: Sets) -> None:
+    base = np.array(hotas(config := tracker_config("fusion"), sets))
+    print_header(*sets, "Mean")
+    for name, changes in SETTINGS.items():
+        print_row(f"Without {name}", *(f"{each:+.2f}" for each in hotas(config | changes, sets) - base))
+
+
 def print_left_out(args: argparse.Namespace, sets: Sets) -> None:
     print_header("HOTA on that domain")
     for name in sorted(each.name for each in args.domains.iterdir()):
@@ -127,7 +135,7 @@ def print_left_out(args: argparse.Namespace, sets: Sets) -> None:
 
 
 def main() -> None:
-    tables = {"parts": print_parts, "left-out": print_left_out}
+    tables = {"parts": print_parts, "shipped": print_shipped, "left-out": print_left_out}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("table", choices=tables)
     add_data_options(parser)

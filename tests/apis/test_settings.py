@@ -138,9 +138,9 @@ def test_parts_that_task_utils_built_serve_a_tracker():
 
 def test_a_setting_of_another_type_is_refused_with_that_types_name():
     with pytest.raises(
-        InputError, match="no setting 'birth_evidence'; it belongs to MotionTracker and Fusion"
+        InputError, match="no setting 'motion_weight'; it belongs to MotionTracker and Fusion"
     ):
-        Tracker(birth_evidence=1)
+        Tracker(motion_weight=1)
 
 
 def test_any_motion_model_goes_with_any_gate_cues_and_assigner():

@@ -73,9 +73,7 @@ def test_clutter_in_an_empty_scene_is_not_tracked_and_the_run_says_why(name, tmp
 
 def test_a_long_weak_spell_does_not_delay_an_object_that_turns_strong(name):
     frames = [[[*person(400), 0.95], [*person(0), score]] for score in [0.55] + [0.3] * 90 + [0.9] * 2]
-    found = ids(name, [[[*person(400), 0.95]]] * 5 + frames)
-    # The network may also believe in so steady an object while it is weak.
-    assert found[-1] == [1, 2] and (found[-3] == [1] or name == "fusion")
+    assert ids(name, [[[*person(400), 0.95]]] * 5 + frames)[-3::2] == [[1], [1, 2]]
 
 
 @given(st.lists(st.integers(0, 3), min_size=1, max_size=30))

@@ -70,17 +70,19 @@ class ConfirmationRule(Rule):
 class EvidenceRule(Rule):
     """A track gets its id from a few good boxes or from many fair ones. Each detection adds the evidence
 
-    score - birth_score - evidence_margin * min(2 (1 - birth_score), 1)
+    score - min(birth_score + evidence_margin * min(2 (1 - birth_score), 1), fair_score)
 
     Args:
         birth_evidence: What a track must gather; 0 in the first frame. Raising it delays doubtful tracks.
         least_evidence: It never falls lower, so that a weak spell does not delay a track that turns strong.
+        fair_score: Any better detection speaks for a track, however high ``birth_score`` is.
     """
 
     birth_score: float = option(high=1)
     birth_evidence: float = option(0.25, search=(0.0, 1.0))
     evidence_margin: float = option(0.09)
     least_evidence: float = option(-0.25, -math.inf, 0)
+    fair_score: float = option(1.0, high=1)
 
     def start(self, detections: Detections) -> dict[str, np.ndarray]:
         return {"evidence": self._evidence(detections).astype(np.float32)}
@@ -93,9 +95,8 @@ class EvidenceRule(Rule):
         return table.state["evidence"] >= (0 if table.step.frame == 1 else self.birth_evidence)
 
     def _evidence(self, detections: Detections) -> np.ndarray:
-        return (
-            detections.scores - self.birth_score - self.evidence_margin * min(2 * (1 - self.birth_score), 1)
-        )
+        margin = self.evidence_margin * min(2 * (1 - self.birth_score), 1)
+        return detections.scores - min(self.birth_score + margin, self.fair_score)
 
 
 def _claimed(given: np.ndarray, boxes: np.ndarray) -> np.ndarray:

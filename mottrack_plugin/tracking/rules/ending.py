@@ -20,7 +20,6 @@ class TimeoutRule(Rule):
 
     Args:
         max_lost_seconds: How long a track without detections may still return.
-        max_tentative_misses: How many frames in a row a track without an id may be missed.
         max_misses_per_hit: Ends a track sooner, once its misses in a row exceed its hits so many times.
         hidden_share, hidden_weight: Time counts with this weight while a track that is seen covers this
             share of the last box. Lowering the weight keeps a hidden track for longer.
@@ -28,7 +27,6 @@ class TimeoutRule(Rule):
     """
 
     max_lost_seconds: float = option(1.0, search=(0.3, 6.0))
-    max_tentative_misses: int = option(0)
     max_misses_per_hit: float | None = option(None)
     hidden_share: float = option(0.8, high=1)
     hidden_weight: float = option(1.0, high=1)
@@ -53,7 +51,7 @@ class TimeoutRule(Rule):
         is_over = (
             table.lost_seconds - table.state.get("spared_seconds", 0) > self.max_lost_seconds + TIME_TOLERANCE
         )
-        is_over |= (table.ids == 0) & (table.misses > self.max_tentative_misses)
+        is_over |= (table.ids == 0) & (table.misses > 0)
         if self.max_misses_per_hit is not None:
             is_over |= table.misses > self.max_misses_per_hit * table.hits
         return is_over
