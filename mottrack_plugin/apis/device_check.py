@@ -33,11 +33,14 @@ from ..formats.images import read_image
 from ..formats.sequence import read_sequence
 from ..models.checkpoints import write_checkpoint
 from ..models.precision import computing_in, native_precisions
+from ..perception.detectors import load_detector
 from .tracker import Tracker
 
 Item = TypeVar("Item")
 # The values that a job computes on a device in a precision, and the seconds that a step of it takes.
 Job = Callable[[torch.device, str], tuple[np.ndarray, float]]
+# Each image with its true boxes.
+Frames = list[tuple[np.ndarray, np.ndarray]]
 
 _STEPS, _FRAMES, _BATCH, _PEAKS, _SCENE_LENGTH = 4, 6, 2, 20, 60
 # The largest relative difference that rounding explains. A GPU's fp32 convolutions keep only 10 bits.
@@ -80,13 +83,14 @@ def check_device(device: torch.device, models: Sequence[str]) -> Iterator[Findin
     with TemporaryDirectory() as name:
         scene = Path(name) / "train" / "scene"
         write_scene(scene, 0, _SCENE_LENGTH)
+        frames = _frames(scene)
         for cfg in configs:
             training = _Training(cfg, scene)
             yield from _compare(f"{Path(cfg.filename).stem}, training step", training, device)
-            frames = partial(_detect, *training.save(Path(name)), scene)
-            yield from _compare(f"{Path(cfg.filename).stem}, frame", frames, device)
+            detecting = partial(_detect, training.cfg, training.save(Path(name)), frames)
+            yield from _compare(f"{Path(cfg.filename).stem}, frame", detecting, device)
         for tracker in ("fusion", "blstm"):
-            yield from _compare(f"{tracker} on given boxes, frame", partial(_track, tracker, scene), device)
+            yield from _compare(f"{tracker} on given boxes, frame", partial(_track, tracker, frames), device)
 
 
 def _compare(title: str, job: Job, device: torch.device) -> Iterator[Finding]:
@@ -105,7 +109,7 @@ class _Training:
     """A job that gives each step's loss. Every call starts from the same weights and batches."""
 
     def __init__(self, cfg: Config, scene: Path) -> None:
-        self._cfg = cfg = deepcopy(cfg)
+        self.cfg = cfg = deepcopy(cfg)
         cfg.model.detector.backbone.pretrained = False
         cfg.model.detector.test_cfg.update(score_thr=0.0, max_per_img=_PEAKS, nms_iou=None)
         pipeline = cfg.train_dataloader.dataset.pipeline
@@ -127,7 +131,7 @@ class _Training:
         # fp16 needs its loss scaled, which mmengine's wrapper does.
         kind = "AmpOptimWrapper" if precision == "fp16" else "OptimWrapper"
         with DefaultScope.overwrite_default_scope("mmdet"):
-            wrapper = build_optim_wrapper(model, {**self._cfg.optim_wrapper, "type": kind})
+            wrapper = build_optim_wrapper(model, {**self.cfg.optim_wrapper, "type": kind})
 
         def step(batch: dict[str, Any]) -> list[float]:
             autocast = nullcontext() if precision == "fp16" else computing_in(precision, device)
@@ -141,25 +145,23 @@ class _Training:
             self._trained = model
         return found
 
-    def save(self, folder: Path) -> tuple[Path, Path]:
-        """The config, and the weights that the first call ended with."""
-        self._cfg.dump(config := folder / "model.py")
+    def save(self, folder: Path) -> Path:
+        """The weights that the first call ended with."""
         write_checkpoint({"state_dict": self._trained.state_dict()}, checkpoint := folder / "model.pth")
-        return config, checkpoint
+        return checkpoint
 
 
 def _detect(
-    config: Path, checkpoint: Path, scene: Path, device: torch.device, precision: str
+    cfg: Config, checkpoint: Path, frames: Frames, device: torch.device, precision: str
 ) -> tuple[np.ndarray, float]:
     """The best scores, and the embeddings at the true boxes. Which of two like peaks wins is chance."""
-    detector = Tracker(config, checkpoint, "motion", str(device), precision=precision).detector.get()
-    frames = _frames(scene)
+    detector = load_detector(cfg, checkpoint, str(device), precision)
     scores, seconds = _timed(lambda frame: np.sort(detector.detect(frame[0]).scores), frames)
     embeddings = np.ravel(detector.embed(*frames[0]))  # type: ignore[arg-type]
     return np.append(scores, embeddings), seconds
 
 
-def _track(name: str, scene: Path, device: torch.device, precision: str) -> tuple[np.ndarray, float]:
+def _track(name: str, frames: Frames, device: torch.device, precision: str) -> tuple[np.ndarray, float]:
     """The boxes of each frame's tracks, in the order of their ids."""
     tracker = Tracker(tracker=name, device=str(device), precision=precision)
 
@@ -167,10 +169,10 @@ def _track(name: str, scene: Path, device: torch.device, precision: str) -> tupl
         image, boxes = frame
         return tracker.update(image, np.column_stack([boxes, np.ones(len(boxes))])).boxes.ravel()
 
-    return _timed(step, _frames(scene))
+    return _timed(step, frames)
 
 
-def _frames(scene: Path) -> list[tuple[np.ndarray, np.ndarray]]:
+def _frames(scene: Path) -> Frames:
     sequence = read_sequence(scene)
     truth = sequence.read_ground_truth()
     return [(read_image(sequence.images[n]), truth.at(n).boxes) for n in range(1, _FRAMES + 1)]

@@ -23,13 +23,14 @@ def has_native_bf16(device: torch.device) -> bool:
 
 
 def native_precisions(device: torch.device) -> list[str]:
-    return ["fp32", *["bf16"] * has_native_bf16(device), *["fp16"] * (device.type == "cuda")]
+    """The best for inference comes last."""
+    return ["fp32", *["fp16"] * (device.type == "cuda"), *["bf16"] * has_native_bf16(device)]
 
 
 def computing_in(precision: str, device: torch.device) -> torch.autocast:
     """The autocast context for ``precision``. ``auto`` is a half precision that is native, else fp32."""
     require_choice("precision", precision, PRECISIONS)
     if precision == "auto":
-        precision = "bf16" if has_native_bf16(device) else "fp16" if device.type == "cuda" else "fp32"
+        precision = native_precisions(device)[-1]
     dtype = {"bf16": torch.bfloat16, "fp16": torch.float16}.get(precision)
     return torch.autocast(device.type, dtype, enabled=dtype is not None)
