@@ -9,9 +9,9 @@ import numpy as np
 from ..errors import InputError, require_choice
 from ..formats.mot_text import IGNORED_REGION, Rows
 from ..formats.sequence import BENCHMARKS, DISTRACTORS, PEDESTRIAN, Sequence
+from ..structures.overlaps import is_covered
 from .counts import Comparison
 from .official import compare
-from .overlaps import is_covered
 
 _NON_MOTORISED_VEHICLE = 6
 _VISDRONE_NAMES = (

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from ..formats.mot_text import Rows
+from ..structures.overlaps import EPSILON, Overlaps
 from .matching import contested_frames, match_frames, match_sparsely
-from .overlaps import EPSILON, Overlaps
 
 Counts = dict[str, Any]  # Numbers, or one for each of HOTA's thresholds. They add up over sequences.
 

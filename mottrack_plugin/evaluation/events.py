@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..structures.boxes import pairwise_iou
+from ..structures.overlaps import EPSILON
 from .counts import MATCH_IOU, Comparison
-from .overlaps import EPSILON
 
 MISSED = -1
 _HIDING_IOU = 0.2

@@ -13,11 +13,11 @@ from ..formats.finding import find_sequences, one_copy_each, video_name
 from ..formats.mot_text import MAX_FRAMES, Rows, writing_results
 from ..formats.sequence import Sequence, split_frames
 from ..structures import Tracks
+from ..structures.overlaps import TooManyOverlaps
 from .classes import class_rules
 from .counts import Comparison, Counts
 from .frames import check_half, find_label_gaps
 from .official import summarize
-from .overlaps import TooManyOverlaps
 from .placement import check_placement
 
 logger = logging.getLogger(__name__)

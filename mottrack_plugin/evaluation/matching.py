@@ -9,8 +9,8 @@ from scipy.sparse import coo_array, csr_array, eye_array, hstack
 from scipy.sparse.csgraph import connected_components, min_weight_full_bipartite_matching
 
 from ..formats.mot_text import Rows
+from ..structures.overlaps import Overlaps
 from ..tracking.assigners.solvers import best_pairs
-from .overlaps import Overlaps
 
 # Up to so many cells, a frame's whole table is also the quickest way.
 _SMALL_TABLE = 256**2

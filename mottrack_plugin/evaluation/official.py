@@ -7,9 +7,9 @@ import numpy as np
 
 from ..errors import InputError
 from ..formats.mot_text import Rows
+from ..structures.overlaps import EPSILON, find_overlaps
 from .counts import MATCH_IOU, Comparison, Counts
 from .matching import match_frames
-from .overlaps import EPSILON, find_overlaps
 
 Scores = dict[str, float]
 

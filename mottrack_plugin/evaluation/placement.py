@@ -13,8 +13,8 @@ import numpy as np
 from ..errors import InputError
 from ..formats.box_checks import FEWEST_BOXES, NAME_THE_COLUMNS, are_fractions
 from ..formats.mot_text import Rows
+from ..structures.overlaps import TooManyOverlaps, find_overlaps
 from .counts import MATCH_IOU
-from .overlaps import TooManyOverlaps, find_overlaps
 
 logger = logging.getLogger(__name__)
 

@@ -1,6 +1,7 @@
 """Networks and losses, registered in mmdet's ``MODELS``."""
 
 from .. import quiet_mmdet  # noqa: F401
+from .association.mending import LearnedMending, MendingNetwork
 from .association.model import LearnedAssociation
 from .association.network import AssociationNetwork
 from .backbones.timm_backbone import TimmTrunk
@@ -41,6 +42,8 @@ __all__ = [
     "IdentityLoss",
     "JointClassifier",
     "LearnedAssociation",
+    "LearnedMending",
+    "MendingNetwork",
     "MotionLSTM",
     "MultiTrackPooling",
     "PairScorer",

@@ -1,13 +1,13 @@
 """The network in training, as the tracker sees it."""
 
 from copy import deepcopy
+from typing import Any
 
 import numpy as np
 import torch
 from torch import nn
 from torch.nn.utils import parameters_to_vector, vector_to_parameters
 
-from ..tracking.learned.interface import Decisions, Inputs
 from ..tracking.part import SharedWeights
 
 
@@ -25,5 +25,6 @@ class Player(SharedWeights):
         self._weights.copy_(parameters_to_vector(network.parameters()))
 
     @torch.inference_mode()
-    def decide(self, inputs: Inputs[np.ndarray]) -> Decisions[np.ndarray]:
-        return Decisions(*(each.numpy() for each in self._network(*map(torch.from_numpy, inputs))))
+    def decide(self, inputs: tuple[np.ndarray, ...]) -> Any:
+        decisions = self._network(*map(torch.from_numpy, inputs))
+        return decisions._make(each.numpy() for each in decisions)

@@ -45,7 +45,7 @@ class ReplayBuffer:
         drawn = self._odds.searchsorted(self._odds[-1] * self._random.random(shards))
         inputs, targets = _joined([self._shards[each] for each in drawn])
         tensors = [torch.from_numpy(each) for each in (*inputs, *targets)]
-        return Inputs(*tensors[: len(inputs)]), Targets(*tensors[len(inputs) :])
+        return inputs._make(tensors[: len(inputs)]), targets._make(tensors[len(inputs) :])
 
 
 def _joined(lessons: Sequence[Lesson]) -> Lesson:
@@ -62,6 +62,5 @@ def _joined(lessons: Sequence[Lesson]) -> Lesson:
         np.concatenate(each, dtype=np.float16)
         for each in zip(*(each.targets for each in lessons), strict=True)
     )
-    return Lesson(
-        Inputs._make([*stacked, shifted(rows, tracks), shifted(columns, detections)]), Targets(*targets)
-    )
+    inputs = lessons[0].inputs._make([*stacked, shifted(rows, tracks), shifted(columns, detections)])
+    return Lesson(inputs, lessons[0].targets._make(targets))

@@ -107,7 +107,7 @@ class ShortlistGate(ReachGate):
         least = -np.minimum(of_track, highest(columns, -distances, len(detections), -np.inf).take(columns))
         kept = np.flatnonzero(distances <= self.shortlist_ratio * least + self.shortlist_margin)
         if len(kept) > self.shortlist_length * (len(table) + len(detections)):
-            ranks = np.minimum(*(_ranks(owners[kept], distances[kept]) for owners in pairs))
+            ranks = np.minimum(*(ranks_among(owners[kept], distances[kept]) for owners in pairs))
             kept = kept[ranks < self.shortlist_length]
         is_explained = ((distances <= least) & (distances < self.explained_distance))[kept]
         return (rows[kept], columns[kept]), is_explained
@@ -141,7 +141,7 @@ class LastBoxGate(Gate):
         return rows, columns
 
 
-def _ranks(owners: np.ndarray, distances: np.ndarray) -> np.ndarray:
+def ranks_among(owners: np.ndarray, distances: np.ndarray) -> np.ndarray:
     """Each pair's place among those of its owner, from 0 for the nearest."""
     order = np.lexsort((distances, owners))
     return (np.arange(len(order)) - owners[order].searchsorted(owners[order]))[order.argsort()]

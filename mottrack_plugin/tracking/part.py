@@ -26,7 +26,17 @@ def option(
 
 
 @dataclass(kw_only=True)
-class Part:
+class Options:
+    """Checks its fields against their types, and against the ranges that ``option`` gave them."""
+
+    def __post_init__(self) -> None:
+        for each in fields(self):
+            if each.init:
+                setattr(self, each.name, _checked(each, getattr(self, each.name)))
+
+
+@dataclass(kw_only=True)
+class Part(Options):
     """A part's constructor arguments are the tracker's settings: each setting reaches every part that
     has an argument of its name. Every stream gets a copy of each part, so a part may keep state.
 
@@ -40,11 +50,6 @@ class Part:
     """
 
     needs_image = needs_embeddings = needs_scorer = uses_scorer = keeps_image = False
-
-    def __post_init__(self) -> None:
-        for each in fields(self):
-            if each.init:
-                setattr(self, each.name, _checked(each, getattr(self, each.name)))
 
     @property
     def is_active(self) -> bool:

@@ -8,8 +8,8 @@ from helpers import randomize
 from mottrack_plugin import InputError
 from mottrack_plugin.config_files import find_checkpoint
 from mottrack_plugin.models import AssociationNetwork
+from mottrack_plugin.models.association.layers import RivalPooling
 from mottrack_plugin.models.association.model import choice_loss
-from mottrack_plugin.models.association.network import RivalPooling
 from mottrack_plugin.models.checkpoints import read_checkpoint
 from mottrack_plugin.perception import AssociationWeights
 from mottrack_plugin.perception.association_export import export_association

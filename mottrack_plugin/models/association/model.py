@@ -48,17 +48,17 @@ class LearnedAssociation(BaseModel):
             raise InputError(f"LearnedAssociation has no mode {mode!r}; it tracks through LearnedTracker")
         # The network is too small to gain from mixed precision, and its pooling needs float32.
         with torch.autocast(inputs.tracks.device.type, enabled=False):
-            terms = self._terms(Inputs(*_in_float32(inputs)), Targets(*_in_float32(data_samples)))
+            terms = self._terms(Inputs(*in_float32(inputs)), Targets(*in_float32(data_samples)))
         count = max(len(inputs.detections), 1)
         return {f"loss_{name}": self.loss_weights[name] * term / count for name, term in terms.items()}
 
     def _terms(self, inputs: Inputs[Tensor], targets: Targets[Tensor]) -> dict[str, Tensor]:
         decisions, reasons = self.association.explain(inputs)
         sides = ((inputs.rows, len(inputs.tracks)), (inputs.columns, len(inputs.detections)))
-        matched = _box_terms(
+        matched = box_terms(
             decisions.matched_odds, decisions.matched_offsets, targets.matched_offsets, targets.matched_counts
         )
-        missed = _box_terms(
+        missed = box_terms(
             decisions.missed_odds, decisions.missed_offsets, targets.missed_offsets, targets.missed_counts
         )
         return {
@@ -85,7 +85,7 @@ def choice_loss(odds: Tensor, is_right: Tensor, owners: Tensor, count: int) -> T
     ).sum()
 
 
-def _in_float32(tensors: Iterable[Tensor]) -> list[Tensor]:
+def in_float32(tensors: Iterable[Tensor]) -> list[Tensor]:
     return [each.float() if each.is_floating_point() else each for each in tensors]
 
 
@@ -95,7 +95,7 @@ def _binary_loss(odds: Tensor, targets: Tensor) -> Tensor:
     )
 
 
-def _box_terms(odds: Tensor, offsets: Tensor, true_offsets: Tensor, counts: Tensor) -> tuple[Tensor, Tensor]:
+def box_terms(odds: Tensor, offsets: Tensor, true_offsets: Tensor, counts: Tensor) -> tuple[Tensor, Tensor]:
     """The loss of the decision to report, whose label follows from the network's own box, and of that box."""
     has_truth = true_offsets[:, 0].isfinite()
     own, true = _corners(offsets), _corners(true_offsets.nan_to_num())

@@ -1,6 +1,5 @@
 """The association network: it scores each pair of a track and a detection in view of all its rivals."""
 
-from itertools import pairwise
 from typing import NamedTuple
 
 import torch
@@ -20,11 +19,10 @@ from ...tracking.learned.interface import (
     Inputs,
 )
 from ...tracking.motion.trail import DISPLACEMENTS
+from .layers import RivalPooling, compressed, layers, starting_at
 
 # Offsets are judged in eight coordinates: centre and size, and the four edges.
 _COORDINATES = 8
-# exp() of more would cost the sums of other pairs their precision.
-_LARGEST_EXPONENT = 8.0
 # The least and the largest logarithm of a spread, in offsets times OFFSET_GAIN.
 _LOG_SPREADS = (-3.5, 4.0)
 # The largest weight of a term of appearance.
@@ -38,36 +36,6 @@ class Reasons(NamedTuple):
     same_odds: Tensor
     follows_odds: Tensor
     surprise: Tensor
-
-
-class RivalPooling(nn.Module):
-    """Multi-track pooling, for both sides. Each pair is told a smooth maximum over the other pairs of its
-    detection, and one over the other pairs of its track: log(1 + sum of exp(message)).
-
-    Args:
-        pools: False hands each pair zeros, for an ablation.
-    """
-
-    def __init__(self, channels: int, pooled_channels: int, pools: bool) -> None:
-        super().__init__()
-        self.pools = pools
-        self.message = nn.Linear(channels, pooled_channels)
-        self.merge = nn.Linear(channels + 2 * pooled_channels, channels)
-
-    def forward(self, pairs: Tensor, inputs: Inputs[Tensor]) -> tuple[Tensor, Tensor, Tensor]:
-        """The pairs' new states, and the pools over all pairs of each track and of each detection."""
-        messages = self.message(pairs).clamp(max=_LARGEST_EXPONENT).exp()
-        sums, others = [], []
-        for owners, count in (
-            (inputs.rows, inputs.tracks.shape[0]),
-            (inputs.columns, inputs.detections.shape[0]),
-        ):
-            total = messages.new_ones(count, messages.shape[1]).index_put(
-                (owners,), messages, accumulate=True
-            )
-            sums.append(total)
-            others.append((total.index_select(0, owners) - messages).log() if self.pools else 0 * messages)
-        return pairs + self.merge(torch.cat([pairs, *others], dim=1)).relu(), sums[0], sums[1]
 
 
 @MODELS.register_module()
@@ -107,26 +75,26 @@ class AssociationNetwork(BaseModule):
         init_cfg: dict | None = None,
     ) -> None:
         super().__init__(init_cfg)
-        self.track_encoder = _layers(TRACK_FEATURES, track_channels, track_channels)
-        self.detection_encoder = _layers(DETECTION_FEATURES, channels)
+        self.track_encoder = layers(TRACK_FEATURES, track_channels, track_channels)
+        self.detection_encoder = layers(DETECTION_FEATURES, channels)
         self.next_detection, self.next_truth = (
-            _starting_at(track_channels, [0] * 4 * DISPLACEMENTS) for _ in range(2)
+            starting_at(track_channels, [0] * 4 * DISPLACEMENTS) for _ in range(2)
         )
-        self.spreads = _starting_at(track_channels, [0] * _COORDINATES)
-        self.detection_spreads = _starting_at(channels, [0] * _COORDINATES)
+        self.spreads = starting_at(track_channels, [0] * _COORDINATES)
+        self.detection_spreads = starting_at(channels, [0] * _COORDINATES)
         self.from_track = nn.Linear(track_channels, channels, bias=False)
         self.from_detection = nn.Linear(channels, channels, bias=False)
         self.from_pair = nn.Linear(PAIR_FEATURES + 2 * _COORDINATES + 1, channels)
-        self.pair_encoder = _layers(channels, channels)
+        self.pair_encoder = layers(channels, channels)
         self.poolings = nn.ModuleList(RivalPooling(channels, pooled_channels, pools) for _ in range(rounds))
         self.continuity_share = continuity_share
-        self.match, self.matched = _starting_at(channels, [2, 2]), _starting_at(channels, [2])
-        self.trust = _starting_at(channels, [-2] * APPEARANCE_FEATURES)
-        self.smoothing = _starting_at(channels, [0] * _COORDINATES)
-        self.miss_encoder = _layers(track_channels + pooled_channels, channels // 2)
-        self.missed, self.returns = _starting_at(channels // 2, [-2]), _starting_at(channels // 2, [2])
+        self.match, self.matched = starting_at(channels, [2, 2]), starting_at(channels, [2])
+        self.trust = starting_at(channels, [-2] * APPEARANCE_FEATURES)
+        self.smoothing = starting_at(channels, [0] * _COORDINATES)
+        self.miss_encoder = layers(track_channels + pooled_channels, channels // 2)
+        self.missed, self.returns = starting_at(channels // 2, [-2]), starting_at(channels // 2, [2])
         self.birth = nn.Sequential(
-            _layers(channels + pooled_channels, channels // 2), _starting_at(channels // 2, [1])
+            layers(channels + pooled_channels, channels // 2), starting_at(channels // 2, [1])
         )
         edges = torch.from_numpy(TO_EDGES)
         self.register_buffer("expand", torch.cat([torch.eye(4), edges], dim=1), persistent=False)
@@ -149,8 +117,8 @@ class AssociationNetwork(BaseModule):
 
     def explain(self, inputs: Inputs[Tensor]) -> tuple[Decisions[Tensor], Reasons]:
         rows, offsets = inputs.rows, inputs.pairs[:, :4]
-        tracks = self.track_encoder(_compressed(inputs.tracks))
-        detections = self.detection_encoder(_compressed(inputs.detections))
+        tracks = self.track_encoder(compressed(inputs.tracks))
+        detections = self.detection_encoder(compressed(inputs.detections))
 
         displacements = inputs.tracks[:, : 4 * DISPLACEMENTS]
         expected = (self.next_detection(tracks) * displacements) @ self.add_up
@@ -165,7 +133,7 @@ class AssociationNetwork(BaseModule):
         surprise = (1.5 * (1 + innovations * innovations / 2).log() + log_spreads) @ self.average
 
         pairs = self.from_pair(
-            _compressed(torch.cat([inputs.pairs, innovations, innovations.abs(), surprise], dim=1))
+            compressed(torch.cat([inputs.pairs, innovations, innovations.abs(), surprise], dim=1))
         )
         pairs = pairs + self.from_track(tracks).index_select(0, rows)
         pairs = pairs + self.from_detection(detections).index_select(0, inputs.columns)
@@ -191,23 +159,3 @@ class AssociationNetwork(BaseModule):
             birth_odds=self.birth(torch.cat([detections, of_detections.log()], dim=1)).flatten(),
         )
         return decisions, Reasons(same, follows, surprise.flatten())
-
-
-def _compressed(features: Tensor) -> Tensor:
-    """Near 0 they stay as they are, and far out they grow as their square root."""
-    return features / (1 + features.abs()).sqrt()
-
-
-def _layers(*widths: int) -> nn.Sequential:
-    layers = [nn.Linear(before, after) for before, after in pairwise(widths)]
-    for layer in layers:
-        nn.init.kaiming_normal_(layer.weight, nonlinearity="relu")
-    return nn.Sequential(*(each for layer in layers for each in (layer, nn.ReLU())))
-
-
-def _starting_at(channels: int, values: list[int]) -> nn.Linear:
-    """A layer that gives these values until it is trained."""
-    layer = nn.Linear(channels, len(values))
-    layer.weight.data.zero_()
-    layer.bias.data.copy_(torch.tensor(values))
-    return layer

@@ -24,7 +24,7 @@ _MEAN_SECONDS, _LEAST_KEPT = 0.5, 0.7
 # No feature of a usable box is larger, and the network has seen none that is.
 _LARGEST_FEATURE = 200
 # No reported side is less than this share of the predicted one.
-_SMALLEST_SIDE = 0.05
+SMALLEST_SIDE = 0.05
 BIRTH_ODDS, _COLUMN, _COVERED, _HIDDEN = "birth_odds", "column", "covered", "hidden"
 
 
@@ -134,14 +134,14 @@ class LearnedCue(Cue):
         if len(table):
             displacements = self.motion.displacements(table)
             features, iou = pair_features(table, detections, pairs, self.motion, displacements)
-            of_pairs = _joined(features)
+            of_pairs = joined_features(features)
             explained = highest(pairs[0], iou, len(table))[(table.misses == 1) & (table.ids > 0)]
         # After a cut or a jolt, few tracks overlap a detection. One imagined track steadies the mean.
         of_frame = (4 * (explained.sum() + 0.75) / (len(explained) + 1) - 3, 2 / (1 + len(explained)) ** 0.5)
         scene = np.array([*self._scene.features(table, self.motion), *of_frame], dtype=np.float32)
         if len(table):
-            tracks = _joined(track_features(table, detections, displacements, self._scene), scene)
-        of_detections = _joined(detection_features(detections, crowding, self._scene), scene)
+            tracks = joined_features(track_features(table, detections, displacements, self._scene), scene)
+        of_detections = joined_features(detection_features(detections, crowding, self._scene), scene)
         return Inputs(tracks, of_detections, of_pairs, appearance, *pairs)
 
     def _note_decisions(
@@ -155,7 +155,7 @@ class LearnedCue(Cue):
         odds[rows], reported[rows] = np.inf, offsets
         odds[matched] = decisions.matched_odds.take(own)
         reported[matched] = decisions.matched_offsets.take(own, axis=0)
-        np.maximum(reported[:, 2:], _SMALLEST_SIDE - 1, out=reported[:, 2:])
+        np.maximum(reported[:, 2:], SMALLEST_SIDE - 1, out=reported[:, 2:])
         boxes = self.motion.to_boxes(survey.positions + reported * sides_of(survey.positions))
         table.state |= {"report_odds": odds, "report_boxes": boxes, "return_odds": decisions.return_odds}
 
@@ -170,7 +170,7 @@ class LearnedCue(Cue):
         state["covered"][rows], state["hidden"][rows] = features[_COVERED], features[_HIDDEN]
 
 
-def _joined(features: list[np.ndarray], shared: np.ndarray | None = None) -> np.ndarray:
+def joined_features(features: list[np.ndarray], shared: np.ndarray | None = None) -> np.ndarray:
     """One array of these columns and blocks of columns, with the ``shared`` ones at the end of each row."""
     blocks = [each[:, None] if each.ndim == 1 else each for each in features]
     if shared is not None:

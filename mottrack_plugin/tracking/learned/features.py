@@ -72,7 +72,7 @@ def detection_features(
         *(3 * each for each in crowding),
         scene.relative_sizes(sizes),
         np.log(sizes[:, 0] / sizes[:, 1]),
-        _border_nearness(detections.boxes, sizes, detections.image_size),
+        border_nearness(detections.boxes, sizes, detections.image_size),
     ]
 
 
@@ -104,7 +104,7 @@ def track_features(
         np.tanh(state["report_odds"] / 4),
         scene.relative_sizes(sizes),
         np.log(sizes[:, 0] / sizes[:, 1]),
-        _border_nearness(table.boxes, sizes, table.step.image_size),
+        border_nearness(table.boxes, sizes, table.step.image_size),
     ]
 
 
@@ -136,7 +136,7 @@ def pair_features(
     return features, iou
 
 
-def _border_nearness(boxes: np.ndarray, sizes: np.ndarray, image_size: tuple[int, int] | None) -> np.ndarray:
+def border_nearness(boxes: np.ndarray, sizes: np.ndarray, image_size: tuple[int, int] | None) -> np.ndarray:
     """(N, 4): 0 for an edge that is far from its border, 1 for one that lies on it, and more beyond."""
     if image_size is None:
         return np.zeros((len(boxes), 4))

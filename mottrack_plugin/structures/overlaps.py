@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Protocol
 
 import numpy as np
 
 from ..errors import InputError
-from ..formats.mot_text import Rows
-from ..structures.boxes import box_areas, intersections, paired_iou
+from .boxes import box_areas, intersections, paired_iou
 
 EPSILON = np.finfo(float).eps
 # A sequence may have the larger of these two numbers of pairs. Real crowds have a few for each box.
@@ -16,6 +16,16 @@ MAX_PAIRS = 5_000_000
 MAX_PAIRS_PER_BOX = 50
 # Candidate pairs that are looked at in one step. So few stay in the processor's cache.
 _BATCH = 2**16
+
+
+class Rows(Protocol):
+    """Boxes, and the frame of each."""
+
+    @property
+    def frames(self) -> np.ndarray: ...
+    @property
+    def boxes(self) -> np.ndarray: ...
+    def __len__(self) -> int: ...
 
 
 class TooManyOverlaps(InputError):

@@ -1,0 +1,90 @@
+"""Mending result files, and tracking offline."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+from tqdm import tqdm
+
+from ..errors import InputError
+from ..formats.background import read_ahead
+from ..formats.frames import Frame
+from ..formats.mot_text import Rows
+from ..formats.sources import Source
+from ..offline import Mender
+from ..offline.recording import Recording
+from ..structures import Tracks
+from .frame_loop import frames_for, tracked_frames
+from .mending import as_probabilities
+from .tracker import Tracker
+
+
+def tracked_offline(
+    tracker: Tracker,
+    mender: Mender,
+    source: Source,
+    detections: Rows | None,
+    split: str,
+    keep_images: bool,
+    frame_rate: float | None,
+) -> Iterator[tuple[Frame, Tracks]]:
+    """As ``tracked_frames``, but the first frame comes only when all are tracked."""
+    recording = Recording()
+    try:
+        for _ in tracked_frames(tracker, source, detections, split, False, frame_rate, recording=recording):
+            pass
+    except (InputError, OSError, KeyboardInterrupt):
+        # The frames so far are still good.
+        with suppress(Exception):
+            yield from _mended(mender, recording)
+        raise
+    mended = _mended(mender, recording)
+    yield from _with_images(mended, source, detections, split, frame_rate) if keep_images else mended
+
+
+def mended_results(
+    reader: Tracker,
+    mender: Mender,
+    source: Source,
+    results: Rows,
+    split: str,
+    keep_images: bool,
+    frame_rate: float | None,
+) -> Iterator[tuple[Frame, Tracks]]:
+    """``reader`` tracks nothing. It takes the camera's motion and the boxes' appearance from any frames."""
+    results, recording = replace(results, scores=as_probabilities(results.scores)), Recording()
+    count, frames = frames_for(reader, source, results, split, frame_rate=frame_rate)
+    for frame, rows in tqdm(frames, source.name, count, unit="frame", mininterval=1):
+        here = results.at(frame.number)
+        ids, index = np.searchsorted(_ids(results), here.ids) + 1, np.arange(len(here))
+        recording.expect(reader.prepare(frame.image, rows, time=frame.time))
+        recording.settle(
+            Tracks(frame.number, ids, here.boxes, here.scores, here.classes - 1, index, frame.time)
+        )
+    mended = _mended(mender, recording, has_spare=False)
+    yield from _with_images(mended, source, results, split, frame_rate) if keep_images else mended
+
+
+def _mended(mender: Mender, recording: Recording, has_spare: bool = True) -> Iterator[tuple[Frame, Tracks]]:
+    if len(recording):
+        tracklets = recording.tracklets()
+        for tracks in recording.to_stored(
+            mender(tracklets if has_spare else replace(tracklets, spare=None))
+        ).by_frame():
+            yield Frame(tracks.frame, tracks.time), tracks
+
+
+def _with_images(
+    mended: Iterator[tuple[Frame, Tracks]],
+    source: Source,
+    rows: Rows | None,
+    split: str,
+    frame_rate: float | None,
+) -> Iterator[tuple[Frame, Tracks]]:
+    """A whole video's images would not fit in memory, so they are read a second time."""
+    frames = source.frames(
+        split, True, frame_rate, None if rows is None else rows.frames, needs_images=False
+    )[1]
+    for frame, (_, tracks) in zip(read_ahead(frames), mended, strict=False):
+        yield frame, tracks

@@ -1,0 +1,9 @@
+"""Mending tracks with hindsight: ``Tracklets`` in, ``Tracklets`` out. It imports no torch."""
+
+from .cutting import DoubtCutter
+from .filling import SnappingFiller
+from .linking import LearnedLinker
+from .mender import Mender, Step
+from .refining import LearnedRefiner
+
+__all__ = ["DoubtCutter", "LearnedLinker", "LearnedRefiner", "Mender", "SnappingFiller", "Step"]

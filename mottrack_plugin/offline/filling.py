@@ -1,0 +1,115 @@
+"""Proposing boxes for the frames in which a track has none."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from mmdet.registry import TASK_UTILS
+
+from ..structures.boxes import is_usable, paired_iou
+from ..structures.overlaps import find_overlaps
+from ..structures.tracklets import Tracklets
+from ..tracking.assigners.solvers import best_pairs
+from ..tracking.part import option
+from .mender import Step
+from .runs import counted_out, run_bounds
+
+# A track's speed at its end is that over so many boxes.
+_SPEED_BOXES = 5
+
+
+@TASK_UTILS.register_module()
+@dataclass(kw_only=True)
+class SnappingFiller(Step):
+    """Draws straight lines across gaps, and on from both ends of each track. Where such a box overlaps a spare
+    detection, it takes that instead. In a gap it also takes the box of a fragment of a track.
+
+    Args:
+        fill_seconds: Longer gaps stay empty.
+        extend_seconds, guess_seconds: How far a track is extended, and how far without a detection.
+        snap_iou: Raising it takes fewer detections.
+        fragment_seconds: A track that is no longer than this is a fragment.
+    """
+
+    fill_seconds: float = option(3.0)
+    extend_seconds: float = option(1.5)
+    guess_seconds: float = option(0.2)
+    snap_iou: float = option(0.45, high=1)
+    fragment_seconds: float = option(0.7)
+
+    def __call__(self, tracklets: Tracklets) -> Tracklets:
+        firsts, lasts = run_bounds(tracklets.ids)
+        seconds = (tracklets.times[lasts] - tracklets.times[firsts]).repeat(lasts - firsts + 1)
+        is_fragment = seconds <= self.fragment_seconds
+        lasting, fragments = tracklets[~is_fragment], tracklets[is_fragment]
+        pool = fragments.joined([tracklets.spare] if tracklets.spare else [])
+        lines = self._lines(lasting)
+        pairs = find_overlaps(lines, pool)
+        pairs = pairs[best_pairs(pairs.rows, pairs.columns, pairs.iou - self.snap_iou)]
+        is_free = np.ones(len(pool), dtype=bool)
+        is_free[pairs.columns] = False
+        fragments = fragments[is_free[: len(fragments)]]
+        taken = replace(pool[pairs.columns], ids=lines.ids[pairs.rows])
+        found = lasting.joined([fragments, taken]).by_track()
+        is_free[: np.count_nonzero(is_fragment)] = False
+        spare = pool[is_free]
+        spare = spare[spare.frames.argsort(kind="stable")]
+        added = [self._lines(found), *self._extensions(found, spare, -1), *self._extensions(found, spare, 1)]
+        return found.joined(added)
+
+    def _lines(self, tracklets: Tracklets) -> Tracklets:
+        video, places, times = tracklets.video, tracklets.places, tracklets.times
+        is_filled = (np.diff(tracklets.ids) == 0) & (np.diff(times) <= self.fill_seconds)
+        rows, serials = counted_out((np.diff(places) - 1) * is_filled)
+        places = places[rows] + 1 + serials
+        share = ((video.times[places] - times[rows]) / np.diff(times)[rows])[:, None]
+        boxes = tracklets.steady_boxes
+        boxes = boxes[rows] + share * (boxes[rows + 1] - boxes[rows]) + video.drift[places]
+        scores = np.minimum(tracklets.scores[rows], tracklets.scores[rows + 1])
+        return _guesses(replace(tracklets[rows], scores=scores), places, boxes)
+
+    def _extensions(self, tracklets: Tracklets, spare: Tracklets, direction: int) -> list[Tracklets]:
+        """All tracks go on one frame at a time. ``spare`` is ordered by frame."""
+        video, steady = tracklets.video, tracklets.steady_boxes
+        others, rows = run_bounds(tracklets.ids)[::direction]
+        inner = rows - direction * np.minimum(np.abs(rows - others), _SPEED_BOXES)
+        seconds = np.abs(tracklets.times[rows] - tracklets.times[inner])[:, None] + video.interval / 2
+        moves = (steady[rows] - steady[inner]).reshape(-1, 2, 2).mean(axis=1)
+        last, velocities, added = tracklets[rows], np.tile(moves, 2) / seconds, []
+        ended = seen = last.times
+        while len(last):
+            places = (last.places + direction).clip(0, len(video.times) - 1)
+            times = video.times[places]
+            boxes = last.steady_boxes + velocities * np.abs(times - last.times)[:, None] + video.drift[places]
+            goes_on = (places != last.places) & (video.shots[places] == video.shots[last.places])
+            goes_on &= (np.abs(times - ended) <= self.extend_seconds) & is_usable(boxes, video.image_size)
+            last = _guesses(last, places, boxes)
+            rows, columns = self._snaps(last, spare)
+            for name in ("boxes", "scores", "detection_index"):
+                getattr(last, name)[rows] = getattr(spare, name)[columns]
+            seen = np.where(last.detection_index >= 0, times, seen)
+            goes_on &= np.abs(times - seen) <= self.guess_seconds
+            last, velocities, ended, seen = last[goes_on], velocities[goes_on], ended[goes_on], seen[goes_on]
+            added.append(last)
+        return added
+
+    def _snaps(self, guesses: Tracklets, spare: Tracklets) -> tuple[np.ndarray, np.ndarray]:
+        starts, ends = (spare.frames.searchsorted(guesses.frames, side=each) for each in ("left", "right"))
+        rows, serials = counted_out(ends - starts)
+        columns = starts[rows] + serials
+        chosen = best_pairs(
+            rows, columns, paired_iou(guesses.boxes[rows], spare.boxes[columns]) - self.snap_iou
+        )
+        return rows[chosen], columns[chosen]
+
+
+def _guesses(models: Tracklets, places: np.ndarray, boxes: np.ndarray) -> Tracklets:
+    """Boxes of the same tracks that no detector gave."""
+    return replace(
+        models,
+        frames=models.video.numbers[places],
+        boxes=boxes,
+        scores=models.scores.copy(),
+        detection_index=np.full(len(models), -1),
+        former_ids=np.zeros_like(models.ids),
+        embeddings=np.zeros_like(models.embeddings),
+    )

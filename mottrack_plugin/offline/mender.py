@@ -1,0 +1,46 @@
+"""The steps of mending, one after another."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..structures.tracklets import Tracklets
+from ..tracking.part import Options
+from .measures import with_crowd_shifts
+from .runs import run_bounds
+
+
+@dataclass(kw_only=True)
+class Step(Options):
+    def __call__(self, tracklets: Tracklets) -> Tracklets:
+        """They come ordered by track and then by frame, and are never empty."""
+        raise NotImplementedError
+
+
+class Mender:
+    def __init__(self, steps: Sequence[Step]) -> None:
+        self.steps = steps
+
+    def __call__(self, tracklets: Tracklets) -> Tracklets:
+        """The result's ids count from 1 in the order in which its tracks begin."""
+        mended = prepared(tracklets)
+        for step in self.steps:
+            mended = step(mended).by_track() if len(mended) else mended
+        return replace(renumbered(mended), video=tracklets.video, spare=None)
+
+
+def prepared(tracklets: Tracklets) -> Tracklets:
+    """What follows from here does not depend on the order of the rows, or on the numbers of the ids."""
+    tracklets = renumbered(tracklets)
+    return with_crowd_shifts(replace(tracklets, former_ids=tracklets.ids))
+
+
+def renumbered(tracklets: Tracklets) -> Tracklets:
+    """Tracks that begin together are ordered by their boxes."""
+    ordered = tracklets.by_track()
+    firsts, lasts = run_bounds(ordered.ids)
+    table = np.column_stack([ordered.frames, ordered.boxes, ordered.scores, ordered.labels])
+    keys = [(*table[a].tolist(), table[a : b + 1].tobytes()) for a, b in zip(firsts, lasts, strict=True)]
+    ranks = np.argsort(sorted(range(len(keys)), key=keys.__getitem__))
+    return replace(ordered, ids=1 + ranks.repeat(lasts - firsts + 1)).by_track()

@@ -1,0 +1,78 @@
+"""Gathering a tracker's frames into ``Tracklets``."""
+
+from collections import deque
+from dataclasses import replace
+
+import numpy as np
+
+from ..structures import Detections, Tracks
+from ..structures.detections import EMBEDDING
+from ..structures.tracklets import FrameTable, Tracklets
+
+
+class Recording:
+    """Keeps each track's own detections, since smoothing and coasting are done better with hindsight.
+
+    Where the resolution changes, the boxes are kept at the first one.
+    """
+
+    def __init__(self) -> None:
+        self._waiting: deque[Detections] = deque()
+        self._frames: list[tuple[int, float, np.ndarray, bool]] = []
+        self._scales: list[np.ndarray] = []
+        self._rows: list[tuple[np.ndarray, ...]] = []
+        self._embeddings: list[np.ndarray | None] = []
+        self._image_size: tuple[int, int] | None = None
+
+    def __len__(self) -> int:
+        return len(self._frames)
+
+    def expect(self, detections: Detections) -> None:
+        """Take a frame as the tracker gets it. A tracker with a delay answers some frames later."""
+        self._waiting.append(detections)
+
+    def settle(self, tracks: Tracks, to_stored: tuple[float, float] = (1, 1)) -> None:
+        """Take the answer to the oldest such frame. The results' boxes are to be multiplied by ``to_stored``."""
+        found = self._waiting.popleft()
+        self._image_size = self._image_size or found.image_size
+        scale = np.divide(found.image_size, self._image_size) if found.image_size else np.ones(2)  # type: ignore[arg-type]
+        _, rows, shown = np.intersect1d(found.index, tracks.detection_index, return_indices=True)
+        ids, labels = np.zeros(len(found), dtype=np.int64), found.labels.copy()
+        ids[rows], labels[rows] = tracks.ids[shown], tracks.labels[shown]
+        numbers, boxes = np.full(len(ids), tracks.frame), found.boxes / np.tile(scale, 2)
+        self._rows.append((numbers, ids, boxes, found.probabilities, labels, found.index, ids))
+        self._embeddings.append(_appearance(found))
+        self._frames.append((tracks.frame, tracks.time, _shift(found) / scale, found.is_cut))
+        self._scales.append(scale * to_stored)
+
+    def tracklets(self) -> Tracklets:
+        numbers, times, shifts, is_cut = map(np.array, zip(*self._frames, strict=True))
+        width = next((each.shape[1] for each in self._embeddings if each is not None), 0)
+        embeddings = [
+            np.zeros((len(rows[0]), width)) if each is None else each
+            for rows, each in zip(self._rows, self._embeddings, strict=True)
+        ]
+        found = Tracklets(
+            *map(np.concatenate, zip(*self._rows, strict=True)),  # type: ignore[call-arg]
+            embeddings=np.concatenate(embeddings, dtype=np.float32),
+            video=FrameTable(numbers, times, shifts, is_cut, self._image_size),
+        )
+        return replace(found[found.ids > 0], spare=found[found.ids == 0])
+
+    def to_stored(self, tracklets: Tracklets) -> Tracklets:
+        """Back to each frame's own pixels."""
+        return replace(tracklets, boxes=tracklets.boxes * np.tile(self._scales, 2)[tracklets.places])
+
+
+def _appearance(found: Detections) -> np.ndarray | None:
+    """A pair scorer's embeddings are added last, and are better than the detector's."""
+    names = [name for name in found.features if name == EMBEDDING or "scorer" in name or "blstm" in name]
+    return found.features[names[-1]] if names and len(found) else None
+
+
+def _shift(found: Detections) -> np.ndarray:
+    """The camera's motion amid the boxes."""
+    if found.warp is None:
+        return np.full(2, np.nan)
+    middle = found.boxes.reshape(-1, 2).mean(axis=0) if len(found) else np.zeros(2)
+    return found.warp @ (*middle, 1) - middle
