@@ -7,11 +7,18 @@ from .errors import InputError
 from .registration import register_modules
 
 if TYPE_CHECKING:
+    from .apis.mending import mend
     from .apis.streams import Streams
     from .apis.tracker import Tracker
+    from .structures.tracklets import Tracklets
 
-__all__ = ["InputError", "Streams", "Tracker"]
-_LAZY = {"Streams": ".apis.streams", "Tracker": ".apis.tracker"}
+__all__ = ["InputError", "Streams", "Tracker", "Tracklets", "mend"]
+_LAZY = {
+    "Streams": ".apis.streams",
+    "Tracker": ".apis.tracker",
+    "Tracklets": ".structures.tracklets",
+    "mend": ".apis.mending",
+}
 
 register_modules()
 

@@ -23,6 +23,7 @@ MMDET_RECIPES = {
 _MMDET = "mmdet::"
 _WEIGHTS = Path(__file__).parent / "weights"
 ASSOCIATION_WEIGHTS = _WEIGHTS / "fusion_association.onnx"
+MENDING_WEIGHTS = _WEIGHTS / "offline_mending.onnx"
 
 
 def load_config(name_or_path: str | Path) -> Config:

@@ -9,6 +9,7 @@ _LOCATIONS = {
     "mottrack_plugin.models": (registry.MODELS,),
     "mottrack_plugin.adapters": (registry.MODELS,),
     "mottrack_plugin.pipeline": (registry.TASK_UTILS,),
+    "mottrack_plugin.offline": (registry.TASK_UTILS,),
     "mottrack_plugin.datasets": (registry.DATASETS, registry.DATA_SAMPLERS, registry.TRANSFORMS),
     "mottrack_plugin.engine": (registry.RUNNERS, registry.LOOPS, registry.HOOKS, registry.OPTIM_WRAPPERS),
     "mottrack_plugin.rollouts": (registry.LOOPS, registry.HOOKS, registry.OPTIMIZERS),

@@ -18,6 +18,7 @@ from ..formats.mot_text import Rows
 from ..formats.sources import Source, find_sources
 from ..formats.video import Video
 from ..structures import Tracks
+from ..structures.recording import Recording
 from .square_pixels import SquarePixels
 from .tracker import Tracker
 
@@ -62,6 +63,7 @@ def tracked_frames(
     keep_images: bool,
     frame_rate: float | None = None,
     shows_progress: bool = True,
+    recording: Recording | None = None,
 ) -> Iterator[tuple[Frame, Tracks]]:
     """Each frame with its tracks, once the tracker has settled them. They bear the frame's own number."""
     births = source.read_births()
@@ -75,7 +77,10 @@ def tracked_frames(
             if tracks.frame > 0:
                 has_tracks = has_tracks or len(tracks) > 0
                 frame, square = waiting.popleft()
-                yield frame, replace(square.tracks_to_stored(tracks), frame=frame.number)
+                tracks = replace(tracks, frame=frame.number)
+                if recording is not None:
+                    recording.settle(tracks, (1 / square.scale[0], 1 / square.scale[1]))
+                yield frame, square.tracks_to_stored(tracks)
 
     last_number = 0
     try:
@@ -88,7 +93,10 @@ def tracked_frames(
             last_number = frame.number
             waiting.append((frame if keep_images else replace(frame, image=None), square))
             given = (square.image(frame.image), square.from_stored(rows), square.from_stored(starts))
-            yield from settled(tracker.update(*given, time=frame.time))
+            prepared = tracker.prepare(*given, time=frame.time)
+            if recording is not None:
+                recording.expect(prepared)
+            yield from settled(tracker.track(prepared))
     except (InputError, OSError, KeyboardInterrupt):
         # The frames so far are still good. A signal in mid-update can leave the tracker unable to say.
         with suppress(Exception):

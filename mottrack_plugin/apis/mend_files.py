@@ -11,18 +11,21 @@ from ..errors import InputError
 from ..formats.background import read_ahead
 from ..formats.frames import Frame
 from ..formats.mot_text import Rows
+from ..formats.sequence import split_frames
 from ..formats.sources import Source
-from ..offline import Mender
-from ..offline.recording import Recording
 from ..structures import Tracks
+from ..structures.recording import Recording
+from ..tracking.filtering import as_probabilities
 from .frame_loop import frames_for, tracked_frames
-from .mending import as_probabilities
 from .tracker import Tracker
+
+if TYPE_CHECKING:
+    from ..offline import Mender
 
 
 def tracked_offline(
     tracker: Tracker,
-    mender: Mender,
+    mender: "Mender",
     source: Source,
     detections: Rows | None,
     split: str,
@@ -43,9 +46,20 @@ def tracked_offline(
     yield from _with_images(mended, source, detections, split, frame_rate) if keep_images else mended
 
 
+def read_own_results(source: Source, path: Path, split: str) -> Rows:
+    """The file's rows, or a refusal if any lies outside the frames that are to be mended."""
+    rows, length = source.read_results(path), source.footage.length
+    frames = split_frames(split, length or int(rows.frames.max(initial=0)))
+    if split != "all" and len(rows.between(frames.start, frames.stop - 1)) < len(rows):
+        raise InputError(
+            f"{path}: has boxes outside {split}, which is frames {frames.start} to {frames.stop - 1}"
+        )
+    return rows
+
+
 def mended_results(
     reader: Tracker,
-    mender: Mender,
+    mender: "Mender",
     source: Source,
     results: Rows,
     split: str,
@@ -53,11 +67,12 @@ def mended_results(
     frame_rate: float | None,
 ) -> Iterator[tuple[Frame, Tracks]]:
     """``reader`` tracks nothing. It takes the camera's motion and the boxes' appearance from any frames."""
-    results, recording = replace(results, scores=as_probabilities(results.scores)), Recording()
+    ids = np.unique(results.ids, return_inverse=True)[1] + 1
+    results, recording = replace(results, ids=ids, scores=as_probabilities(results.scores)), Recording()
     count, frames = frames_for(reader, source, results, split, frame_rate=frame_rate)
     for frame, rows in tqdm(frames, source.name, count, unit="frame", mininterval=1):
         here = results.at(frame.number)
-        ids, index = np.searchsorted(_ids(results), here.ids) + 1, np.arange(len(here))
+        ids, index = here.ids, np.arange(len(here))
         recording.expect(reader.prepare(frame.image, rows, time=frame.time))
         recording.settle(
             Tracks(frame.number, ids, here.boxes, here.scores, here.classes - 1, index, frame.time)
@@ -66,7 +81,7 @@ def mended_results(
     yield from _with_images(mended, source, results, split, frame_rate) if keep_images else mended
 
 
-def _mended(mender: Mender, recording: Recording, has_spare: bool = True) -> Iterator[tuple[Frame, Tracks]]:
+def _mended(mender: "Mender", recording: Recording, has_spare: bool = True) -> Iterator[tuple[Frame, Tracks]]:
     if len(recording):
         tracklets = recording.tracklets()
         for tracks in recording.to_stored(

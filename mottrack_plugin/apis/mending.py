@@ -10,6 +10,7 @@ from ..errors import InputError
 from ..pipeline.mending import build_mender
 from ..structures import Tracks
 from ..structures.tracklets import Tracklets
+from ..tracking.filtering import as_probabilities
 
 
 def mend(tracklets: Tracklets | Iterable[Tracks], **settings: Any) -> Tracklets:
@@ -24,16 +25,6 @@ def mend(tracklets: Tracklets | Iterable[Tracks], **settings: Any) -> Tracklets:
         tracklets = Tracklets.from_tracks(tracklets)
     _require_sound(tracklets)
     return mender(replace(tracklets, scores=as_probabilities(tracklets.scores)))
-
-
-def as_probabilities(scores: np.ndarray) -> np.ndarray:
-    """Many trackers write one number, such as -1, for every box. It says nothing, so it becomes 1."""
-    from ..tracking.filtering import DetectionFilter
-    from ..tracking.score_scale import ScoreScale
-
-    if not len(scores) or not np.isfinite(scores).all() or (scores == scores[0]).all():
-        return np.ones(len(scores))
-    return ScoreScale(1, DetectionFilter.lowest_rank).to_probabilities(scores)
 
 
 def _require_sound(tracklets: Tracklets) -> None:

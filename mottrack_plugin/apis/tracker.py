@@ -110,8 +110,7 @@ class Tracker:
             time: In seconds, from any start. By default ``1 / frame_rate`` after the last frame.
             embeddings: A row for each of your detections, from any encoder. ``fusion`` then reads no crops.
         """
-        prepared = self.prepare(frame, detections, births, time, embeddings)
-        return self._named(self.pipeline.tracker.update(prepared))
+        return self.track(self.prepare(frame, detections, births, time, embeddings))
 
     def predict(self, frame: np.ndarray | None = None, time: float | None = None) -> Tracks:
         """Take a frame on which no detector ran, and return the last tracks at their predicted boxes.
@@ -179,6 +178,10 @@ class Tracker:
         if not names.items() <= self._class_names.items():
             self._class_names = self._class_names | names | self._given_names
         return self.pipeline.prepare(found, frame, embedder, embeds)
+
+    def track(self, prepared: Detections) -> Tracks:
+        """The other half."""
+        return self._named(self.pipeline.tracker.update(prepared))
 
     def check(
         self, frame: np.ndarray | None, detections: Any, time: float | None

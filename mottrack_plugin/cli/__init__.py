@@ -18,6 +18,7 @@ from . import (
     evaluate,
     export,
     inspect_data,
+    mend,
     report,
     submit,
     test,
@@ -30,6 +31,7 @@ from .signals import Terminated, interrupting_on_termination
 _COMMANDS = {
     "demo": demo,
     "track": track,
+    "mend": mend,
     "eval": evaluate,
     "report": report,
     "tune": tune,

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ..formats.outputs import OutputGuard
 from .output_options import add_overwrite_option, tracking_inputs
-from .tracker_options import add_tracker_options, tracker_from
+from .tracker_options import add_settings_option, add_tracker_options, tracker_from
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -21,6 +21,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add_tracker_options(parser)
     parser.add_argument("--births", metavar="public|FILE|DIR", help="start tracks only at these boxes")
+    parser.add_argument("--offline", action="store_true", help="mend the tracks with the whole video in view")
+    add_settings_option(parser, "change the settings of --offline", "--set-offline")
     parser.add_argument("--video", action="store_true", help="also write <name>.mp4 with the tracks drawn")
     parser.add_argument("--frame-rate", type=float, metavar="R", help="frames a second (the source's, or 30)")
     add_overwrite_option(parser)
@@ -35,6 +37,12 @@ def run(args: argparse.Namespace) -> None:
     with OutputGuard(outputs, tracking_inputs(args, sources), args.overwrite):
         from ..apis.track_files import track_sources
 
-        tracker = tracker_from(args)
-        for path in track_sources(tracker, sources, args.out, args.split, args.video, args.frame_rate):
+        tracker, mender = tracker_from(args), None
+        if args.offline or args.set_offline:
+            from ..pipeline.mending import build_mender
+
+            mender = build_mender(dict(args.set_offline))
+        for path in track_sources(
+            tracker, sources, args.out, args.split, args.video, args.frame_rate, mender
+        ):
             print(path)

@@ -23,15 +23,7 @@ def add_tracker_options(parser: argparse.ArgumentParser) -> None:
         help="fusion, motion, relationtrack, blstm, blstm-mht, blstm-gte or a config file "
         "(fusion, unless --model brings its own)",
     )
-    parser.add_argument(
-        "--set",
-        nargs="+",
-        action="extend",
-        default=[],
-        type=_setting,
-        metavar="KEY=VALUE",
-        help="change the tracker's settings, such as birth_score=0.3",
-    )
+    add_settings_option(parser, "change the tracker's settings, such as birth_score=0.3")
     parser.add_argument(
         "--score-range",
         nargs=2,
@@ -46,6 +38,12 @@ def add_tracker_options(parser: argparse.ArgumentParser) -> None:
         "--precision",
         choices=["auto", "fp32", "bf16", "fp16", "int8"],
         help="auto is the fastest that is native",
+    )
+
+
+def add_settings_option(parser: argparse.ArgumentParser, meaning: str, name: str = "--set") -> None:
+    parser.add_argument(
+        name, nargs="+", action="extend", default=[], type=_setting, metavar="KEY=VALUE", help=meaning
     )
 
 

@@ -11,7 +11,7 @@ from .finding import find_sequences, holds_sequences, is_sequence, one_copy_each
 from .frames import Frame
 from .image_frames import image_frames
 from .images import list_images
-from .mot_text import MAX_FRAMES, Rows, read_detections
+from .mot_text import MAX_FRAMES, Rows, read_detections, read_results
 from .sequence import Sequence, split_frames
 from .video import Video
 
@@ -32,6 +32,12 @@ class Source:
 
     def read_births(self) -> Rows | None:
         return self._read(self.births_path)
+
+    def read_results(self, path: Path) -> Rows:
+        footage = self.footage
+        if isinstance(footage, Video):
+            return read_results(path, footage.survey.max_length or MAX_FRAMES, footage.image_size)
+        return footage.read_results(path)
 
     def _read(self, path: Path | None) -> Rows | None:
         if path is None:
@@ -63,12 +69,10 @@ class Source:
             return len(split_frames(split, footage.length)), frames
         if with_images or (footage.stated_length is None and footage.images):
             return image_frames(footage, split, rate, with_images, detected, needs_images)
-        wanted = split_frames(split, footage.length or self._last_detected_frame())
+        wanted = split_frames(
+            split, footage.length or (0 if detected is None else int(detected.max(initial=0)))
+        )
         return len(wanted), (Frame(number, (number - 1) / rate) for number in wanted)
-
-    def _last_detected_frame(self) -> int:
-        rows = self.read_detections()
-        return 0 if rows is None else int(rows.frames.max(initial=0))
 
 
 def find_sources(
@@ -87,6 +91,24 @@ def find_sources(
             for each in (sequences if PUBLIC in (detections, births) else one_copy_each(sequences))
         ]
     return with_boxes(footage, detections, births)
+
+
+def sources_with_results(path: Path, results: Path) -> list[tuple[Source, Path]]:
+    """Each video under ``path`` that has a result file, under that file's name if there are several."""
+    if not results.exists():
+        raise InputError(f"{results}: no such file or folder")
+    sources = find_sources(path)
+    if results.is_file() and len(sources) == 1:
+        return [(sources[0], results)]
+    by_video, found = {video_name(each.name): each for each in sources}, []
+    for file in [results] if results.is_file() else sorted(results.glob("[!.]*.txt")):
+        if (source := by_video.get(video_name(file.stem))) is not None:
+            found.append((replace(source, name=file.stem), file))
+    if not found:
+        raise InputError(
+            f"{results}: no result file is named after a video of {path}, such as {sources[0].name}.txt"
+        )
+    return found
 
 
 def with_boxes(

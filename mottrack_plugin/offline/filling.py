@@ -20,8 +20,8 @@ _SPEED_BOXES = 5
 @TASK_UTILS.register_module()
 @dataclass(kw_only=True)
 class SnappingFiller(Step):
-    """Draws straight lines across gaps, and on from both ends of each track. Where such a box overlaps a spare
-    detection, it takes that instead. In a gap it also takes the box of a fragment of a track.
+    """Draws straight lines across gaps, and on from both ends of each track. Where such a box overlaps a
+    spare detection, it takes that instead. In a gap it also takes the box of a fragment of a track.
 
     Args:
         fill_seconds: Longer gaps stay empty.

@@ -29,11 +29,12 @@ _FORESIGHT = 2.0
 
 
 class Round(NamedTuple):
-    """``before`` and ``after`` give each row's piece, from 0."""
+    """``before`` and ``after`` give each row's piece, from 0, and ``chosen`` the links that were made."""
 
     inputs: Inputs[np.ndarray]
     before: np.ndarray
     after: np.ndarray
+    chosen: np.ndarray
 
 
 @TASK_UTILS.register_module()
@@ -85,7 +86,7 @@ class LearnedLinker(Step):
             gaps = times[starts.rows[columns]] - times[ends.rows[rows]]
             chosen = best_pairs(rows, columns, gains * (gaps <= seconds) / (1 + gaps))
             before, pieces = pieces, _chains(len(ends.rows), rows[chosen], columns[chosen])[pieces]
-            yield Round(inputs, before, pieces)
+            yield Round(inputs, before, pieces, chosen)
 
     def _candidates(self, tracklets: Tracklets, ends: Ends, starts: Ends, seconds: float) -> Pairs:
         """The nearest links within a shot, and those that the former tracks took."""
@@ -115,7 +116,7 @@ class LearnedLinker(Step):
 
 
 def _distances(ends: Ends, starts: Ends, pairs: Pairs, gaps: np.ndarray) -> np.ndarray:
-    """offset in sides / (1 + gap in seconds) + |change of log width| / 2 + 2 |that of log height| + sqrt(gap)"""
+    """offset in sides / (1 + gap) + |change of log width| / 2 + 2 |that of log height| + sqrt(gap)"""
     offsets = np.abs(starts.means[pairs[1], 1] - ends.means[pairs[0], 1])
     sides = np.sqrt(ends.units[:, 0] * ends.units[:, 1])[pairs[0]]
     return np.hypot(*offsets.T[:2]) / sides / (1 + gaps) + offsets[:, 2:] @ (0.5, 2) + np.sqrt(gaps)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ..structures.boxes import is_usable
 from ..structures.tracklets import Tracklets
 from ..tracking.part import Options
 from .measures import with_crowd_shifts
@@ -27,12 +28,21 @@ class Mender:
         mended = prepared(tracklets)
         for step in self.steps:
             mended = step(mended).by_track() if len(mended) else mended
-        return replace(renumbered(mended), video=tracklets.video, spare=None)
+        return replace(_with_usual_labels(renumbered(mended)), video=tracklets.video, spare=None)
+
+
+def _with_usual_labels(tracklets: Tracklets) -> Tracklets:
+    """Each track gets the label that it had most."""
+    kinds, counts = np.unique(tracklets.ids + 1j * tracklets.labels, return_counts=True)
+    usual = np.zeros(tracklets.ids.max(initial=0) + 1, dtype=np.int64)
+    rarest_first = kinds[counts.argsort(kind="stable")]
+    usual[rarest_first.real.astype(int)] = rarest_first.imag
+    return replace(tracklets, labels=usual[tracklets.ids])
 
 
 def prepared(tracklets: Tracklets) -> Tracklets:
     """What follows from here does not depend on the order of the rows, or on the numbers of the ids."""
-    tracklets = renumbered(tracklets)
+    tracklets = renumbered(tracklets[is_usable(tracklets.boxes, None)])
     return with_crowd_shifts(replace(tracklets, former_ids=tracklets.ids))
 
 

@@ -32,8 +32,8 @@ _BOXES_AT_ONCE = 20_000
 @TASK_UTILS.register_module()
 @dataclass(kw_only=True)
 class LearnedRefiner(Step):
-    """Drops the boxes that are likely false, and with them false tracks. It moves the others by learned shares
-    of the way to several smoothed paths, so it cannot learn one detector's bias.
+    """Drops the boxes that are likely false, and with them false tracks. It moves the others by learned
+    shares of the way to several smoothed paths, so it cannot learn one detector's bias.
 
     Args:
         keep_threshold: The probability that a box needs. Raising it trades false positives for misses.

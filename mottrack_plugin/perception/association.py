@@ -20,22 +20,22 @@ class AssociationWeights(SharedWeights):
     is the shipped one."""
 
     def __init__(self, association_weights: str | Path | None = None) -> None:
-        self._weights = LazyWeights(_Session, association_weights or ASSOCIATION_WEIGHTS)
+        self._weights = LazyWeights(
+            NetworkSession, association_weights or ASSOCIATION_WEIGHTS, "association", LAYOUT
+        )
         self._weights.get()
 
     def decide(self, inputs: Inputs[np.ndarray]) -> Decisions[np.ndarray]:
         return Decisions(*self._weights.get().session.run(None, inputs._asdict()))
 
 
-class _Session:
-    def __init__(self, weights: str | Path) -> None:
+class NetworkSession:
+    def __init__(self, weights: str | Path, kind: str, layout: int) -> None:
         path = Path(weights)
         # The network is so small that further threads would only wait for each other.
         self.session, facts = open_session(path, threads=1, has_fixed_shapes=False)
-        if "association_layout" not in facts:
-            raise InputError(
-                f"{path}: is no association network; give the association.onnx of a training run"
-            )
-        if facts["association_layout"] != str(LAYOUT):
+        if f"{kind}_layout" not in facts:
+            raise InputError(f"{path}: is no {kind} network; give the {kind}.onnx of a training run")
+        if facts[f"{kind}_layout"] != str(layout):
             raise InputError(f"{path}: was written by another release; train it again with this one")
         self.fingerprint = hashlib.sha256(path.read_bytes()).hexdigest()

@@ -67,6 +67,15 @@ def build_parts(config: Settings, defaults: Mapping[str, Any], ready: Mapping[st
     return parts
 
 
+def build_each(
+    specs: Any, settings: Settings, fallback: Settings, owner: str, other_keys: Collection[str]
+) -> list[Any]:
+    """Parts that stand in no slot. Each setting reaches those that take it, and one must."""
+    plans = {owner: [_plan(each) for each in _as_list(specs)]}
+    _require_known(settings, _setting_names(plans), owner, other_keys)
+    return [own if kind is None else _build(kind, own, settings, fallback) for kind, own in plans[owner]]
+
+
 def with_changes(config: Settings, changes: Mapping[str, Any]) -> Settings:
     """A copy with these settings. A dotted name, such as ``mht.depth``, reaches into a dict."""
     changed = dict(config)

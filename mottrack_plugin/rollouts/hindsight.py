@@ -10,12 +10,12 @@ from ..offline import LearnedLinker, LearnedRefiner, Mender
 from ..offline.interface import Targets
 from ..offline.linking import Round
 from ..offline.mender import prepared
-from ..offline.recording import Recording
 from ..offline.refining import box_features
 from ..pipeline import Pipeline
 from ..structures import Detections
 from ..structures.boxes import TO_CENTER_AND_SIZE, highest
 from ..structures.detections import EMBEDDING
+from ..structures.recording import Recording
 from ..structures.tracklets import FrameTable, Tracklets
 from ..tracking.motion.trail import sides_of
 from .identities import NOBODY, identify
@@ -42,21 +42,27 @@ def tracked(pipeline: Pipeline | None, clip: BoxClip, as_reported: bool) -> Trac
     pipeline.reset(clip.frame_rate)
     recording = Recording()
     for detections in map(pipeline.filter, clip.frames()):
-        tracks, embeddings = pipeline.tracker.update(detections), detections.features.get(EMBEDDING)
-        if as_reported:
-            rows = detections.index.searchsorted(tracks.detection_index)
-            if embeddings is not None:
-                embeddings = np.vstack([embeddings, np.zeros(embeddings.shape[1])])
-                embeddings = embeddings[np.where(tracks.detection_index < 0, -1, rows)]
-            shown = Detections.of(tracks.boxes, tracks.scores, tracks.labels)
-            detections = replace(shown, warp=detections.warp, image_size=size)
-            tracks = replace(tracks, detection_index=shown.index)
-        recording.add(detections, tracks, embeddings)
+        tracks = pipeline.tracker.update(detections)
+        if as_reported and len(detections):
+            # A box that was only predicted shows nothing.
+            taken = detections[detections.index.searchsorted(tracks.detection_index)]
+            looks = {
+                name: values * (tracks.detection_index >= 0)[:, None]
+                for name, values in taken.features.items()
+                if name == EMBEDDING
+            }
+            detections = Detections.of(
+                tracks.boxes, tracks.scores, features=looks, warp=taken.warp, image_size=size
+            )
+            tracks = replace(tracks, detection_index=detections.index)
+        recording.expect(detections)
+        recording.settle(tracks)
     return replace(recording.tracklets(), spare=None) if as_reported else recording.tracklets()
 
 
-def mend(mender: Mender, tracklets: Tracklets, clip: BoxClip) -> list[Lesson]:
-    """A lesson for each round of linking. They share out the boxes to refine."""
+def mend(mender: Mender, tracklets: Tracklets, clip: BoxClip) -> tuple[list[Lesson], float]:
+    """A lesson for each round of linking, and the share of the links made that were wrong. The lessons share
+    out the boxes to refine."""
     truth = replace(clip.truth, ids=np.unique(clip.truth.ids, return_inverse=True)[1])
     clip, tracklets, links = replace(clip, truth=truth), prepared(tracklets), []
     for step in mender.steps:
@@ -70,13 +76,15 @@ def mend(mender: Mender, tracklets: Tracklets, clip: BoxClip) -> list[Lesson]:
             tracklets = step(tracklets)
         tracklets = tracklets.by_track()
     if not links:
-        return []
+        return [], 0
     features, (offsets, counts) = box_features(tracklets), _box_targets(clip, tracklets)
     shares = np.array_split(clip.random.permutation(len(tracklets))[:_BOXES], len(links))
-    return [
+    lessons = [
         Lesson(inputs._replace(boxes=features[rows]), Targets(*targets, offsets[rows], counts[rows]))
         for (inputs, targets), rows in zip(links, shares, strict=True)
     ]
+    wrong = [1 - targets[0][each.chosen] for each, (_, targets) in zip(rounds, links, strict=True)]
+    return lessons, float(np.concatenate([[0], *wrong]).mean())
 
 
 def _shown(clip: BoxClip, tracklets: Tracklets) -> tuple[np.ndarray, np.ndarray]:

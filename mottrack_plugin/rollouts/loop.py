@@ -17,9 +17,8 @@ from .replay_buffer import ReplayBuffer, into_shards
 from .teacher import Lesson, play
 
 
-@LOOPS.register_module()
-class OnPolicyLoop(IterBasedTrainLoop):
-    """Trains ``LearnedAssociation`` on a ``BoxClipDataset``. An iteration is one step of the optimiser.
+class RolloutLoop(IterBasedTrainLoop):
+    """Trains a model's ``association`` on a ``BoxClipDataset``. An iteration is one step of the optimiser.
 
     The dataloader's workers play the clips, on the CPU. They do not wait for each step, so only a run
     without workers gives the same weights twice.
@@ -52,15 +51,15 @@ class OnPolicyLoop(IterBasedTrainLoop):
         self.hard_error_rate, self.shard_rows = hard_error_rate, shard_rows
         self.buffer = ReplayBuffer(buffer_shards, np.random.default_rng([runner.seed, runner.rank]))
         self.model = runner.model.module if is_model_wrapper(runner.model) else runner.model
-        self._player = Player(self.model.association)
-        # The clips bring their own camera motion and embeddings.
-        self.pipeline = Pipeline(
-            {**self.model.tracker_config, "network": self._player, "camera": None, "scorers": None}
-        )
+        self.player = Player(self.model.association)
         self.dataloader.collate_fn = self._play
 
+    def play(self, clip: BoxClip) -> tuple[list[Lesson], float]:
+        """The clip's lessons, and the share of ``player``'s matches that were wrong."""
+        raise NotImplementedError
+
     def run(self) -> nn.Module:
-        self._player.follow(self.model.association)
+        self.player.follow(self.model.association)
         self.runner.call_hook("before_train")
         self.runner.call_hook("before_train_epoch")
         self.dataloader.sampler.steps = range(self._iter // self.steps_per_clip, sys.maxsize)
@@ -70,7 +69,7 @@ class OnPolicyLoop(IterBasedTrainLoop):
             is_due = self._iter % self.val_interval == 0 or self._iter == self.max_iters
             if val_loop is not None and self._iter >= self.val_begin and is_due:
                 val_loop.run()
-        self._player.follow(self.model.association)
+        self.player.follow(self.model.association)
         self.runner.call_hook("after_train_epoch")
         self.runner.call_hook("after_train")
         return self.runner.model
@@ -79,7 +78,7 @@ class OnPolicyLoop(IterBasedTrainLoop):
         """Each clip's shards, and their weight."""
         played = []
         for clip in clips:
-            lessons, error_rate = play(self.pipeline, clip)
+            lessons, error_rate = self.play(clip)
             shards = into_shards(lessons, self.shard_rows, clip.random)
             played.append((shards, 1 / (1 + error_rate / self.hard_error_rate)))
         return played
@@ -91,4 +90,19 @@ class OnPolicyLoop(IterBasedTrainLoop):
             for _ in range(self.steps_per_clip if count >= self.first_clips and len(self.buffer) else 0):
                 inputs, targets = self.buffer.sample(self.batch_shards)
                 yield {"inputs": inputs, "data_samples": targets}
-            self._player.follow(self.model.association)
+            self.player.follow(self.model.association)
+
+
+@LOOPS.register_module()
+class OnPolicyLoop(RolloutLoop):
+    """Trains ``LearnedAssociation``, which its own tracker plays with."""
+
+    def __init__(self, runner: Runner, dataloader: dict[str, Any], **kwargs: Any) -> None:
+        super().__init__(runner, dataloader, **kwargs)
+        # The clips bring their own camera motion and embeddings.
+        self.pipeline = Pipeline(
+            {**self.model.tracker_config, "network": self.player, "camera": None, "scorers": None}
+        )
+
+    def play(self, clip: BoxClip) -> tuple[list[Lesson], float]:
+        return play(self.pipeline, clip)

@@ -84,13 +84,27 @@ class Tracklets:
         embeddings = np.zeros((count, 0), dtype=np.float32)
         return cls(frames, ids, boxes, scores, labels, np.zeros_like(ids), ids, embeddings, video)
 
+    @classmethod
+    def from_tracks(cls, frames: Iterable[Tracks]) -> "Tracklets":
+        """From a tracker's frames of one video, in order. Boxes that were only predicted are left out."""
+        frames = [each for each in frames if each.frame > 0]
+        names = ("ids", "boxes", "scores", "labels", "detection_index")
+        ids, boxes, scores, labels, index = (
+            np.concatenate([getattr(each, name) for each in [Tracks(0), *frames]]) for name in names
+        )
+        video = FrameTable.of(
+            np.array([each.frame for each in frames]), np.array([each.time for each in frames])
+        )
+        numbers = video.numbers.repeat([len(each) for each in frames])
+        return replace(cls.of(numbers, ids, boxes, scores, labels, video), detection_index=index)[index >= 0]
+
     def __len__(self) -> int:
         return len(self.frames)
 
     def __getitem__(self, rows: np.ndarray | slice) -> "Tracklets":
         return replace(self, **{name: values[rows] for name, values in self._columns().items()})
 
-    def __iter__(self) -> Iterator[Tracks]:
+    def by_frame(self) -> Iterator[Tracks]:
         """The ``Tracks`` of every frame of the video."""
         ordered, video = self[np.lexsort((self.ids, self.frames))], self.video
         ends = ordered.frames.searchsorted(video.numbers, side="right")

@@ -78,3 +78,10 @@ class DetectionFilter(Part):
         self.dropped += len(detections) - len(usable)
         self._scale, self._top = scale, top
         return kept
+
+
+def as_probabilities(scores: np.ndarray) -> np.ndarray:
+    """For a whole result file. Many trackers give every box one number, such as -1, which becomes 1."""
+    if not len(scores) or not np.isfinite(scores).all() or (scores == scores[0]).all():
+        return np.ones(len(scores))
+    return ScoreScale(1, DetectionFilter.lowest_rank).to_probabilities(scores)

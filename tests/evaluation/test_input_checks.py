@@ -11,12 +11,11 @@ from helpers import mottrack, write_rows, write_sequence
 from mmengine.logging import MessageHub
 
 from mottrack_plugin import InputError
-from mottrack_plugin.evaluation import overlaps
 from mottrack_plugin.evaluation.files import compare_file, score_folder
 from mottrack_plugin.evaluation.metric import TrackingMetric
 from mottrack_plugin.evaluation.table import distinct_labels, format_comparison
 from mottrack_plugin.formats.sequence import read_sequence
-from mottrack_plugin.structures import Tracks
+from mottrack_plugin.structures import Tracks, overlaps
 
 ALL, TRAIN, VAL = range(1, 101), range(1, 52), range(52, 101)
 VISDRONE = "pedestrian people bicycle car van truck tricycle awning-tricycle bus motor others"

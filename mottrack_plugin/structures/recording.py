@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..structures import Detections, Tracks
-from ..structures.detections import EMBEDDING
-from ..structures.tracklets import FrameTable, Tracklets
+from .detections import EMBEDDING, Detections
+from .tracklets import FrameTable, Tracklets
+from .tracks import Tracks
 
 
 class Recording:
@@ -32,7 +32,7 @@ class Recording:
         self._waiting.append(detections)
 
     def settle(self, tracks: Tracks, to_stored: tuple[float, float] = (1, 1)) -> None:
-        """Take the answer to the oldest such frame. The results' boxes are to be multiplied by ``to_stored``."""
+        """Take the answer to the oldest such frame. ``to_stored`` is a factor for the results."""
         found = self._waiting.popleft()
         self._image_size = self._image_size or found.image_size
         scale = np.divide(found.image_size, self._image_size) if found.image_size else np.ones(2)  # type: ignore[arg-type]
