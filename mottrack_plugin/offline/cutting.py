@@ -8,7 +8,8 @@ from scipy.ndimage import maximum_filter1d
 
 from ..structures.tracklets import Tracklets
 from ..tracking.part import option
-from .measures import Occlusion, jolts, steps_of
+from .appearance import Appearance
+from .measures import Occlusion, contacts, jolts, steps_of
 from .mender import Step
 from .runs import run_numbers
 
@@ -19,26 +20,37 @@ class DoubtCutter(Step):
     """Cuts at gaps, and where the doubt between two frames is high and the highest nearby:
 
     doubt = the share in common with another box + jolt_weight * the box's distance from a straight line
+            + the change of appearance
+
+    The tracks that touch a cut one are cut in the same place, so that they can swap there.
 
     Args:
         least_doubt: Raising it makes fewer cuts.
         spacing_seconds: Raising it keeps cuts farther apart.
+        touching_iou: Raising it cuts fewer of the neighbours.
         kept_gap_seconds: A track that came back after a longer gap is believed, since boxes say little then.
     """
 
-    least_doubt: float = option(0.3)
+    least_doubt: float = option(0.6)
     jolt_weight: float = option(5.0)
-    spacing_seconds: float = option(0.17)
+    spacing_seconds: float = option(0.4)
+    touching_iou: float = option(0.25, high=1)
     kept_gap_seconds: float = option(5.0)
 
     def __call__(self, tracklets: Tracklets) -> Tracklets:
-        doubt, (rows, offsets) = Occlusion.of(tracklets).contact, jolts(tracklets)
+        pairs, (rows, offsets) = contacts(tracklets), jolts(tracklets)
+        occlusion, steps = Occlusion.of(tracklets, pairs), steps_of(tracklets)
+        doubt = occlusion.contact.copy()
         doubt[rows] += self.jolt_weight * offsets.mean(axis=1)
-        steps = steps_of(tracklets)
+        reach = min(round(self.spacing_seconds / tracklets.video.interval), len(doubt))
+        changes = Appearance(tracklets, occlusion.clearness).changes(tracklets.ids, reach + 1)
         between = np.full(len(tracklets), -1.0)
-        between[steps] = (doubt[steps] + doubt[steps + 1]) / 2
-        reach = round(self.spacing_seconds / tracklets.video.interval)
-        is_peak = between == maximum_filter1d(between, 2 * min(reach, len(between)) + 1)
-        is_cut = (between < 0) | (is_peak & (between >= self.least_doubt) & (between != np.roll(between, 1)))
+        between[steps] = (doubt[steps] + doubt[steps + 1]) / 2 + changes[steps]
+        is_peak = (between == maximum_filter1d(between, 2 * reach + 1)) & (between != np.roll(between, 1))
+        is_last = (between < 0) | (is_peak & (between >= self.least_doubt))
+
+        pairs, is_first = pairs[pairs.iou >= self.touching_iou], np.roll(is_last, 1)
+        is_last[pairs.columns[is_last[pairs.rows]]] = True
+        is_last[pairs.columns[is_first[pairs.rows]] - 1] = True
         is_kept = (np.diff(tracklets.ids) == 0) & (np.diff(tracklets.times) > self.kept_gap_seconds)
-        return replace(tracklets, ids=1 + run_numbers(is_cut[:-1] & ~is_kept))
+        return replace(tracklets, ids=1 + run_numbers(is_last[:-1] & ~is_kept))

@@ -59,6 +59,7 @@ class SnappingFiller(Step):
     def _lines(self, tracklets: Tracklets) -> Tracklets:
         video, places, times = tracklets.video, tracklets.places, tracklets.times
         is_filled = (np.diff(tracklets.ids) == 0) & (np.diff(times) <= self.fill_seconds)
+        is_filled &= np.diff(video.shots[places]) == 0
         rows, serials = counted_out((np.diff(places) - 1) * is_filled)
         places = places[rows] + 1 + serials
         share = ((video.times[places] - times[rows]) / np.diff(times)[rows])[:, None]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..structures.boxes import TO_CENTER_AND_SIZE, box_areas, box_centers, highest, intersections
-from ..structures.overlaps import find_overlaps
+from ..structures.overlaps import Overlaps, find_overlaps
 from ..structures.tracklets import Tracklets
 from ..tracking.learned.statistics import SMALLEST_SHARE
 from .runs import run_bounds
@@ -15,6 +15,8 @@ from .runs import run_bounds
 _LEAST_CLEARNESS = 0.03
 # The median step of n tracks is taken for the camera's by a share of n / (n + this), if n is at least this.
 _MIN_CROWD = 3
+# No box is expected to be smaller than this share of its frame's mean height.
+_LEAST_HEIGHT = 0.2
 # One imagined box of a usual video steadies each of the means in `scene_features`.
 _USUAL_ERROR, _USUAL_SPEED = 0.01, 1.0
 
@@ -28,9 +30,8 @@ class Occlusion(NamedTuple):
     contact: np.ndarray
 
     @classmethod
-    def of(cls, tracklets: Tracklets) -> "Occlusion":
-        pairs, boxes = find_overlaps(tracklets, tracklets), tracklets.boxes
-        pairs, areas = pairs[pairs.rows != pairs.columns], box_areas(boxes)
+    def of(cls, tracklets: Tracklets, pairs: Overlaps) -> "Occlusion":
+        boxes, areas = tracklets.boxes, box_areas(tracklets.boxes)
         own, other = pairs.rows, pairs.columns
         shared = intersections(boxes.take(own, axis=0), boxes.take(other, axis=0))
         hidden = shared / areas[own] * (boxes[other, 3] > boxes[own, 3])
@@ -40,6 +41,22 @@ class Occlusion(NamedTuple):
     @property
     def clearness(self) -> np.ndarray:
         return (1 - self.hidden) * (1 - self.iou) + _LEAST_CLEARNESS
+
+
+def contacts(tracklets: Tracklets) -> Overlaps:
+    pairs = find_overlaps(tracklets, tracklets)
+    return pairs[pairs.rows != pairs.columns]
+
+
+def statures(tracklets: Tracklets, clearness: np.ndarray) -> np.ndarray:
+    """The log of each box's height over the height that others have in its place. On level ground, height is
+    linear in the foot's row, with one slope for the video. So a stature lasts while its object comes nearer."""
+    places, (tops, feet) = tracklets.places, tracklets.boxes.T[1::2]
+    heights, mass = feet - tops, np.bincount(places, clearness)[places]
+    usual, level = (np.bincount(places, clearness * each)[places] / mass for each in (heights, feet))
+    lower, taller = (feet - level) / usual, heights / usual - 1
+    slope = (clearness * lower) @ taller / ((clearness * lower) @ lower + 1)
+    return np.log(heights / usual / np.maximum(1 + slope * lower, _LEAST_HEIGHT))
 
 
 def steps_of(tracklets: Tracklets) -> np.ndarray:
@@ -83,16 +100,21 @@ def scene_features(tracklets: Tracklets, occlusion: Occlusion) -> np.ndarray:
     positions = given.steady_boxes @ TO_CENTER_AND_SIZE
     speeds = np.abs(np.diff(positions, axis=0)[steps]) / np.tile(positions[steps, 2:], 2)
     speeds = np.vstack([speeds / np.diff(given.times)[steps, None], np.full(4, _USUAL_SPEED)])
+    counts, gaps = np.bincount(given.places), np.diff(given.times)[np.diff(given.ids) == 0]
     shapes = np.log(positions[:, 2] / positions[:, 3])
     return np.array(
         [
             np.log(given.video.interval * 30),
             *(errors.mean(axis=0) + 4.5),
+            np.quantile(errors.max(axis=1), 0.998) + 2,
             *np.log(speeds + 0.05).mean(axis=0),
             5 * given.scores.mean() - 4,
             10 * given.scores.std(),
             np.log(1 - len(steps) / len(given) + 0.002) + 3.5,
             np.log(len(np.unique(given.ids)) / len(given) + 0.002) + 4,
+            np.log(np.count_nonzero(gaps > 1.5) / len(np.unique(given.ids)) + 0.02) + 2,
+            5 * counts.std() / counts.mean() - 1,
+            np.log(counts.mean()) - 2,
             4 * occlusion.iou.mean(),
             shapes.mean(),
             3 * shapes.std(),

@@ -7,7 +7,6 @@ from mmdet.registry import TASK_UTILS
 from scipy.ndimage import gaussian_filter1d
 
 from ..structures.boxes import TO_CENTER_AND_SIZE, TO_CORNERS, highest, is_usable
-from ..structures.overlaps import find_overlaps
 from ..structures.tracklets import Tracklets
 from ..tracking.learned.cue import SMALLEST_SIDE, joined_features
 from ..tracking.learned.features import border_nearness
@@ -15,7 +14,7 @@ from ..tracking.learned.interface import OFFSET_GAIN
 from ..tracking.motion.trail import sides_of
 from ..tracking.part import ABOVE_ZERO, option
 from .interface import NO_INPUTS, Network
-from .measures import Occlusion, scene_features, steps_of
+from .measures import Occlusion, contacts, scene_features, steps_of
 from .mender import Step
 from .runs import run_bounds, run_numbers
 
@@ -60,7 +59,8 @@ class LearnedRefiner(Step):
 def box_features(tracklets: Tracklets) -> np.ndarray:
     """The factors bring each to a range of about -2 to 2. Trained weights depend on them."""
     is_detected, is_given = tracklets.detection_index >= 0, tracklets.former_ids > 0
-    occlusion, scores = Occlusion.of(tracklets), tracklets.scores * is_detected
+    pairs = contacts(tracklets)
+    occlusion, scores = Occlusion.of(tracklets, pairs), tracklets.scores * is_detected
     positions = tracklets.steady_boxes @ TO_CENTER_AND_SIZE
     sides, times = sides_of(positions), tracklets.times
     windows = _Windows(tracklets)
@@ -74,8 +74,6 @@ def box_features(tracklets: Tracklets) -> np.ndarray:
     firsts, lasts = run_bounds(tracklets.ids)
     tracks = np.arange(len(firsts)).repeat(lasts - firsts + 1)
     detected = np.bincount(tracks, is_detected)[tracks]
-    pairs = find_overlaps(tracklets, tracklets)
-    pairs = pairs[pairs.rows != pairs.columns]
     standing = detected * (1 + is_detected)
     is_outranked = standing[pairs.columns] > standing[pairs.rows]
     given = Occlusion(*(each[is_given] for each in occlusion))

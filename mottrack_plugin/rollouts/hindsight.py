@@ -7,16 +7,13 @@ from scipy.sparse import csr_array
 
 from ..datasets.simulation.clip import BoxClip
 from ..offline import LearnedLinker, LearnedRefiner, Mender
-from ..offline.interface import Targets
+from ..offline.interface import Inputs, Targets
 from ..offline.linking import Round
 from ..offline.mender import prepared
 from ..offline.refining import box_features
-from ..pipeline import Pipeline
 from ..structures import Detections
-from ..structures.boxes import TO_CENTER_AND_SIZE, highest
-from ..structures.detections import EMBEDDING
-from ..structures.recording import Recording
-from ..structures.tracklets import FrameTable, Tracklets
+from ..structures.boxes import TO_CENTER_AND_SIZE
+from ..structures.tracklets import Tracklets
 from ..tracking.motion.trail import sides_of
 from .identities import NOBODY, identify
 from .teacher import Lesson
@@ -25,66 +22,56 @@ from .teacher import Lesson
 _VOTE_SECONDS = 0.5
 # What the vote of a false or an unclear box counts.
 _LEAST_WEIGHT = 0.05
-# A link matters as the root of its shorter piece's seconds, within these limits.
-_MATTERING_SECONDS = (0.1, 3.0)
-# So many of a clip's boxes are learned from, since neighbours teach the same.
-_BOXES = 600
-
-
-def tracked(pipeline: Pipeline | None, clip: BoxClip, as_reported: bool) -> Tracklets:
-    """A tracker's run, either as ``track --offline`` keeps it or as a result file has it. Without a tracker,
-    the true tracks."""
-    size = clip.image_size if clip.tells_size else None
-    video = FrameTable.of(np.arange(len(clip.times)) + 1, clip.times, size)
-    if pipeline is None:
-        truth = clip.truth[clip.truth.scores != 0]
-        return Tracklets.of(truth.frames + 1, truth.ids + 1, truth.boxes, truth.scores, truth.classes, video)
-    pipeline.reset(clip.frame_rate)
-    recording = Recording()
-    for detections in map(pipeline.filter, clip.frames()):
-        tracks = pipeline.tracker.update(detections)
-        if as_reported and len(detections):
-            # A box that was only predicted shows nothing.
-            taken = detections[detections.index.searchsorted(tracks.detection_index)]
-            looks = {
-                name: values * (tracks.detection_index >= 0)[:, None]
-                for name, values in taken.features.items()
-                if name == EMBEDDING
-            }
-            detections = Detections.of(
-                tracks.boxes, tracks.scores, features=looks, warp=taken.warp, image_size=size
-            )
-            tracks = replace(tracks, detection_index=detections.index)
-        recording.expect(detections)
-        recording.settle(tracks)
-    return replace(recording.tracklets(), spare=None) if as_reported else recording.tracklets()
+# A lesson has the links of about so many ends, and so many boxes.
+_ENDS, _BOXES = 100, 150
 
 
 def mend(mender: Mender, tracklets: Tracklets, clip: BoxClip) -> tuple[list[Lesson], float]:
-    """A lesson for each round of linking, and the share of the links made that were wrong. The lessons share
-    out the boxes to refine."""
+    """Lessons from one round of linking, which share out the boxes to refine, and the share of the links
+    that were wrong in the end."""
     truth = replace(clip.truth, ids=np.unique(clip.truth.ids, return_inverse=True)[1])
-    clip, tracklets, links = replace(clip, truth=truth), prepared(tracklets), []
+    clip, tracklets, lessons = replace(clip, truth=truth), prepared(tracklets), []
     for step in mender.steps:
         if not len(tracklets) or isinstance(step, LearnedRefiner):
             break
-        if isinstance(step, LearnedLinker):
-            rounds, shown = list(step.rounds(tracklets)), _shown(clip, tracklets)
-            links = [(each.inputs, _link_targets(tracklets, each, *shown)) for each in rounds]
-            tracklets = replace(tracklets, ids=rounds[-1].after + 1) if rounds else tracklets
-        else:
-            tracklets = step(tracklets)
-        tracklets = tracklets.by_track()
-    if not links:
+        if not isinstance(step, LearnedLinker):
+            tracklets = step(tracklets).by_track()
+        elif rounds := list(step.rounds(tracklets)):
+            # The first round has the most mistakes in view.
+            linking = rounds[0 if clip.happens(0.5) else clip.random.integers(len(rounds))]
+            is_same, weights = _link_targets(tracklets, linking, *_shown(clip, tracklets))
+            lessons = _sliced(linking, is_same, weights)
+            stands = linking.before.following[linking.inputs.rows] == linking.inputs.columns
+            error_rate = (1 - is_same) @ (weights * stands) / (weights @ stands + 1)
+            tracklets = replace(tracklets, ids=rounds[-1].after.ids + 1).by_track()
+    if not lessons:
         return [], 0
     features, (offsets, counts) = box_features(tracklets), _box_targets(clip, tracklets)
-    shares = np.array_split(clip.random.permutation(len(tracklets))[:_BOXES], len(links))
-    lessons = [
+    shares = np.array_split(clip.random.permutation(len(tracklets))[: _BOXES * len(lessons)], len(lessons))
+    return [
         Lesson(inputs._replace(boxes=features[rows]), Targets(*targets, offsets[rows], counts[rows]))
-        for (inputs, targets), rows in zip(links, shares, strict=True)
-    ]
-    wrong = [1 - targets[0][each.chosen] for each, (_, targets) in zip(rounds, links, strict=True)]
-    return lessons, float(np.concatenate([[0], *wrong]).mean())
+        for (inputs, targets), rows in zip(lessons, shares, strict=True)
+    ], float(error_rate)
+
+
+def _sliced(
+    linking: Round, is_same: np.ndarray, weights: np.ndarray
+) -> list[tuple[Inputs[np.ndarray], tuple[np.ndarray, np.ndarray]]]:
+    """Short stretches of time, so that a batch shows many videos. Each has the links from its ends, and for
+    context the other links to the same starts."""
+    inputs, chains, found = linking.inputs, linking.before, []
+    ends = np.unique(inputs.rows)
+    ends = ends[(chains.frames + chains.lasts - chains.firsts)[ends].argsort()]
+    for part in np.array_split(ends, len(ends) // _ENDS + 1):
+        is_own = np.isin(inputs.rows, part)
+        links = np.flatnonzero(np.isin(inputs.columns, inputs.columns[is_own]))
+        (tracks, rows), (detections, columns) = (
+            np.unique(each[links], return_inverse=True) for each in (inputs.rows, inputs.columns)
+        )
+        features = inputs.tracks[tracks], inputs.detections[detections], inputs.pairs[links]
+        sliced = Inputs(*features, inputs.appearance[links], inputs.boxes, rows, columns)
+        found.append((sliced, (is_same[links], (weights * is_own)[links])))
+    return found
 
 
 def _shown(clip: BoxClip, tracklets: Tracklets) -> tuple[np.ndarray, np.ndarray]:
@@ -102,23 +89,28 @@ def _shown(clip: BoxClip, tracklets: Tracklets) -> tuple[np.ndarray, np.ndarray]
 def _link_targets(
     tracklets: Tracklets, linking: Round, identities: np.ndarray, clearness: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The probability that a box near the end and one near the start show the same object."""
-    pieces, times, count = linking.before, tracklets.times, len(linking.inputs.tracks)
-    limits = highest(pieces, times, count, -np.inf), -highest(pieces, -times, count, -np.inf)
-    votes = []
-    for limit, owners in zip(limits, (linking.inputs.rows, linking.inputs.columns), strict=True):
-        weights = np.maximum(clearness, _LEAST_WEIGHT) * np.exp(
-            -np.abs(times - limit[pieces]) / _VOTE_SECONDS
-        )
+    """The probability that a box shortly before the end and one shortly after the start show one object."""
+    chains, times, votes = linking.before, tracklets.times, []
+    pieces = np.arange(len(chains)).repeat(chains.lasts - chains.firsts + 1)
+    for limits, earlier, direction, owners in (
+        (times[chains.lasts], chains.preceding, 1, linking.inputs.rows),
+        (times[chains.firsts], chains.following, -1, linking.inputs.columns),
+    ):
+        weights = np.maximum(clearness, _LEAST_WEIGHT) * _faded(times - limits[pieces])
         # The first column is NOBODY's.
-        table = csr_array((weights, (pieces, identities - NOBODY))).toarray() ** 2
-        votes.append((table / table.sum(axis=1, keepdims=True))[owners])
+        table = csr_array((weights, (pieces, identities - NOBODY))).toarray()
+        carried = _faded(limits - limits[earlier]) * (earlier >= 0)
+        for piece in limits.argsort()[::direction]:
+            table[piece] += carried[piece] * table[earlier[piece]]
+        votes.append((table**2 / (table**2).sum(axis=1, keepdims=True))[owners])
     is_same = (votes[0] * votes[1])[:, 1:].sum(axis=1)
     # Which way a false piece goes on is no matter, if it stays false.
     is_known = 1 - votes[0][:, 0] * votes[1][:, 0]
-    seconds = (limits[0] - limits[1]).clip(*_MATTERING_SECONDS)
-    shorter = np.minimum(seconds[linking.inputs.rows], seconds[linking.inputs.columns])
-    return np.minimum(is_same / np.maximum(is_known, _LEAST_WEIGHT), 1), is_known * np.sqrt(shorter)
+    return np.minimum(is_same / np.maximum(is_known, _LEAST_WEIGHT), 1), is_known * linking.weights
+
+
+def _faded(seconds: np.ndarray) -> np.ndarray:
+    return np.exp(-np.abs(seconds) / _VOTE_SECONDS)
 
 
 def _box_targets(clip: BoxClip, tracklets: Tracklets) -> tuple[np.ndarray, np.ndarray]:

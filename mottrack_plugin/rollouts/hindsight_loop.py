@@ -14,8 +14,9 @@ from ..datasets.simulation.clip import BoxClip
 from ..perception.association_export import export_mending
 from ..pipeline import Pipeline
 from ..pipeline.mending import build_mender
-from .hindsight import mend, tracked
+from .hindsight import mend
 from .loop import RolloutLoop
+from .mistakes import spoiled, tracked, true_tracks
 from .teacher import Lesson
 
 

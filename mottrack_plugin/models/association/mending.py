@@ -13,7 +13,7 @@ from ...offline.interface import (
     APPEARANCE_FEATURES,
     BOX_FEATURES,
     LINK_FEATURES,
-    LINK_IS_FORMER,
+    LINK_STANDS,
     PIECE_FEATURES,
     SMOOTHERS,
     Decisions,
@@ -78,7 +78,7 @@ class MendingNetwork(BaseModule):
         for pooling in self.poolings:
             links = pooling(links, inputs)[0]
         evidence = _MOST_TRUST * (self.trust(links).sigmoid() * appearance).sum(dim=1)
-        link_odds = self.link(links).flatten() + evidence + _FORMER_ODDS * pairs[:, LINK_IS_FORMER]
+        link_odds = self.link(links).flatten() + evidence + _FORMER_ODDS * pairs[:, LINK_STANDS]
 
         ways = boxes[:, : 4 * SMOOTHERS]
         states = self.box_encoder(compressed(torch.cat([boxes, ways.abs()], dim=1)))
