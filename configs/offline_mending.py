@@ -16,18 +16,27 @@ by_overlap = dict(
     max_lost_seconds=1.0,
     detection_share=0.0,
 )
+# Hindsight pays across long gaps, so the clips are three times as long.
+dataset = _base_.train_dataloader.dataset
+for steps in [dataset.pipeline, *(each.pipeline for each in dataset.sources if "pipeline" in each)]:
+    steps[0].update(length=600, max_boxes=8000)
+del dataset, steps
+
+max_iters = 21000
+# Playing a clip takes longer than learning from it, but more steps on each would learn it by heart.
 train_cfg = dict(
     type="HindsightLoop",
-    max_iters=20000,
-    steps_per_clip=4,
+    max_iters=max_iters,
+    steps_per_clip=3,
+    first_clips=100,
     batch_shards=12,
-    buffer_shards=8000,
+    buffer_shards=16000,
     hard_error_rate=0.1,
     trackers=[
-        dict(tracker=dict(type="LearnedTracker"), weight=5),
-        dict(tracker=dict(type="MotionTracker"), weight=2),
-        dict(tracker=by_overlap, weight=2.5),
-        dict(tracker=None, weight=0.5),
+        dict(tracker=dict(type="LearnedTracker"), weight=6),
+        dict(tracker=dict(type="MotionTracker"), weight=1.3),
+        dict(tracker=by_overlap, weight=2.7),
     ],
 )
+optim_wrapper = dict(optimizer=dict(weight_decay=0.15))
 custom_hooks = [dict(type="MendingResultHook")]

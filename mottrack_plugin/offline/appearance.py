@@ -37,7 +37,10 @@ class Appearance:
 
         firsts, lasts = run_bounds(tracklets.former_ids)
         sums, middles = self._sums(slice(None)), (firsts + lasts + 1) // 2
-        (early, first_belief), (late, belief) = _means(sums, firsts, middles), _means(sums, middles, lasts + 1)
+        (early, first_belief), (late, belief) = (
+            _means(sums, firsts, middles),
+            _means(sums, middles, lasts + 1),
+        )
         early, late = (each[np.minimum(first_belief, belief) > 0.5] for each in (early, late))
         if len(early) > 1:
             same, others = ((early * each).sum(axis=1) for each in (late, np.roll(late, 1, axis=0)))
@@ -69,7 +72,9 @@ class Appearance:
                 order, starts, stops = chains.windows(self._times, _WINDOWS, direction)
                 sides.append(_means(self._sums(order), starts, stops))
             for links in _parts(len(features)):
-                before, after = ([each[owners[links]] for each in side] for side, owners in zip(sides, pairs, strict=True))
+                before, after = (
+                    [each[owners[links]] for each in side] for side, owners in zip(sides, pairs, strict=True)
+                )
                 likeness, belief = self._compare(before, after)
                 terms = (likeness.clip(0), likeness.clip(None, 0), 1, -1)
                 features[links] = np.hstack([belief * each for each in terms])
@@ -77,9 +82,13 @@ class Appearance:
 
     def _sums(self, order: np.ndarray | slice) -> tuple[np.ndarray, np.ndarray]:
         embeddings = np.pad(self._embeddings[order], ((1, 0), (0, 0)))
-        return embeddings.cumsum(axis=0, out=embeddings), np.append(0, self._weights[order].cumsum(dtype=float))
+        return embeddings.cumsum(axis=0, out=embeddings), np.append(
+            0, self._weights[order].cumsum(dtype=float)
+        )
 
-    def _compare(self, before: Sequence[np.ndarray], after: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+    def _compare(
+        self, before: Sequence[np.ndarray], after: Sequence[np.ndarray]
+    ) -> tuple[np.ndarray, np.ndarray]:
         """The likeness, and how far it is believed."""
         likeness = 2 * _USUAL_LIKENESS * ((before[0] * after[0]).sum(axis=-1) - self._middle) / self._span
         return likeness.clip(-_MOST_LIKENESS, _MOST_LIKENESS), self._quality * before[1] * after[1]

@@ -31,9 +31,9 @@ class DoubtCutter(Step):
         kept_gap_seconds: A track that came back after a longer gap is believed, since boxes say little then.
     """
 
-    least_doubt: float = option(0.6)
+    least_doubt: float = option(0.5)
     jolt_weight: float = option(5.0)
-    spacing_seconds: float = option(0.4)
+    spacing_seconds: float = option(0.35)
     touching_iou: float = option(0.25, high=1)
     kept_gap_seconds: float = option(5.0)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from mmdet.registry import TASK_UTILS
 
-from ..structures.boxes import is_usable, paired_iou
+from ..structures.boxes import is_usable
 from ..structures.overlaps import find_overlaps
 from ..structures.tracklets import Tracklets
 from ..tracking.assigners.solvers import best_pairs
@@ -21,38 +21,25 @@ _SPEED_BOXES = 5
 @dataclass(kw_only=True)
 class SnappingFiller(Step):
     """Draws straight lines across gaps, and on from both ends of each track. Where such a box overlaps a
-    spare detection, it takes that instead. In a gap it also takes the box of a fragment of a track.
+    spare detection, it takes that instead.
 
     Args:
         fill_seconds: Longer gaps stay empty.
         extend_seconds, guess_seconds: How far a track is extended, and how far without a detection.
         snap_iou: Raising it takes fewer detections.
-        fragment_seconds: A track that is no longer than this is a fragment.
     """
 
     fill_seconds: float = option(3.0)
     extend_seconds: float = option(1.5)
     guess_seconds: float = option(0.2)
-    snap_iou: float = option(0.45, high=1)
-    fragment_seconds: float = option(0.7)
+    snap_iou: float = option(0.5, high=1)
 
     def __call__(self, tracklets: Tracklets) -> Tracklets:
-        firsts, lasts = run_bounds(tracklets.ids)
-        seconds = (tracklets.times[lasts] - tracklets.times[firsts]).repeat(lasts - firsts + 1)
-        is_fragment = seconds <= self.fragment_seconds
-        lasting, fragments = tracklets[~is_fragment], tracklets[is_fragment]
-        pool = fragments.joined([tracklets.spare] if tracklets.spare else [])
-        lines = self._lines(lasting)
-        pairs = find_overlaps(lines, pool)
-        pairs = pairs[best_pairs(pairs.rows, pairs.columns, pairs.iou - self.snap_iou)]
-        is_free = np.ones(len(pool), dtype=bool)
-        is_free[pairs.columns] = False
-        fragments = fragments[is_free[: len(fragments)]]
-        taken = replace(pool[pairs.columns], ids=lines.ids[pairs.rows])
-        found = lasting.joined([fragments, taken]).by_track()
-        is_free[: np.count_nonzero(is_fragment)] = False
-        spare = pool[is_free]
+        spare, lines = tracklets.spare or tracklets[:0], self._lines(tracklets)
         spare = spare[spare.frames.argsort(kind="stable")]
+        rows, columns = self._snaps(lines, spare)
+        found = tracklets.joined([replace(spare[columns], ids=lines.ids[rows])]).by_track()
+        spare = spare[np.setdiff1d(np.arange(len(spare)), columns)]
         added = [self._lines(found), *self._extensions(found, spare, -1), *self._extensions(found, spare, 1)]
         return found.joined(added)
 
@@ -94,13 +81,13 @@ class SnappingFiller(Step):
         return added
 
     def _snaps(self, guesses: Tracklets, spare: Tracklets) -> tuple[np.ndarray, np.ndarray]:
-        starts, ends = (spare.frames.searchsorted(guesses.frames, side=each) for each in ("left", "right"))
-        rows, serials = counted_out(ends - starts)
-        columns = starts[rows] + serials
-        chosen = best_pairs(
-            rows, columns, paired_iou(guesses.boxes[rows], spare.boxes[columns]) - self.snap_iou
+        starts, ends = (
+            spare.frames.searchsorted(np.unique(guesses.frames), each) for each in ("left", "right")
         )
-        return rows[chosen], columns[chosen]
+        owners, serials = counted_out(ends - starts)
+        pairs = find_overlaps(guesses, spare[near := starts[owners] + serials])
+        pairs = pairs[best_pairs(pairs.rows, pairs.columns, pairs.iou - self.snap_iou)]
+        return pairs.rows, near[pairs.columns]
 
 
 def _guesses(models: Tracklets, places: np.ndarray, boxes: np.ndarray) -> Tracklets:

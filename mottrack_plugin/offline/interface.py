@@ -8,10 +8,10 @@ from ..tracking.learned.interface import Array
 
 # Stored with the weights. Raise it when the meaning of any input or output changes.
 LAYOUT = 1
-PIECE_FEATURES, LINK_FEATURES, APPEARANCE_FEATURES, BOX_FEATURES = 99, 61, 8, 75
+PIECE_FEATURES, LINK_FEATURES, APPEARANCE_FEATURES, BOX_FEATURES = 99, 61, 8, 91
 # The feature of a link that is 1 if it stands, and else -1.
 LINK_STANDS = LINK_FEATURES - 1
-SMOOTHERS = 5
+SMOOTHERS = 9
 
 
 class Inputs(NamedTuple, Generic[Array]):

@@ -29,7 +29,9 @@ def candidates(tracklets: Tracklets, chains: Chains, ends: Ends, starts: Ends, s
         for own, other, direction in ((ends, starts, 1), (starts, ends, -1)):
             askers, others = (np.flatnonzero(each.gaps >= least_gap) for each in (own, other))
             others = others[(direction * other.times[others]).argsort(kind="stable")]
-            spans = np.minimum(_SLACK * np.where(np.isinf(own.gaps), limit, own.gaps)[askers], max(limit, least))
+            spans = np.minimum(
+                _SLACK * np.where(np.isinf(own.gaps), limit, own.gaps)[askers], max(limit, least)
+            )
             earliest, latest = (
                 (direction * other.times[others]).searchsorted(direction * own.times[askers] + each, "right")
                 for each in (0, spans)

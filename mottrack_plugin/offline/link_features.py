@@ -18,7 +18,7 @@ from .measures import Occlusion, contacts, statures
 _WINDOWS = np.array([0, 0.12, 0.35, 1.0, 3.0, 8.0])
 _GAIN, _SPEED_GAIN = 5, 0.7
 # Beyond so many seconds, a gap is simply long.
-_LONG_SECONDS = 10.0
+_LONG_SECONDS = 15.0
 # A link matters as the root of its shorter side's seconds, within these limits.
 _MATTERING_SECONDS = (0.1, 3.0)
 # The columns of `Boxes.values` after the four of centre and log size.
@@ -120,7 +120,10 @@ def link_features(boxes: Boxes, chains: Chains, ends: Ends, starts: Ends, pairs:
     gaps = starts.times[columns] - ends.times[rows]
     units = np.sqrt(ends.units[rows] * starts.units[columns])[:, None]
     offsets = (starts.means[columns] - ends.means[rows]) / units
-    before, after = ends.velocities[rows, :3] / units[..., :4], -starts.velocities[columns, :3] / units[..., :4]
+    before, after = (
+        ends.velocities[rows, :3] / units[..., :4],
+        -starts.velocities[columns, :3] / units[..., :4],
+    )
     spans = (gaps[:, None] + ends.ages[rows, :3] + starts.ages[columns, :3])[..., None]
     errors = offsets[:, :3, :4] - spans * (before + after) / 2
     is_same_id = tracklets.former_ids[last] == tracklets.former_ids[first]

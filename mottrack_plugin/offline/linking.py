@@ -26,7 +26,7 @@ from .measures import scene_features
 from .mender import Step
 
 # Short gaps come first: the first rounds allow these shares of the longest.
-_FIRST_SHARES = (0.1, 0.3)
+_FIRST_SHARES = (0.07, 0.2)
 
 
 class Round(NamedTuple):
@@ -54,7 +54,7 @@ class LearnedLinker(Step):
     """
 
     network: Network
-    gap_seconds: float = option(10.0)
+    gap_seconds: float = option(15.0)
     most_rounds: int = option(5)
     link_threshold: float = option(0.35, high=1)
     loyalty: float = option(0.1)

@@ -20,6 +20,7 @@ from .runs import run_bounds, run_numbers
 
 # The deviations of the smoothers' Gaussian windows, in frames, and how many of those each window reaches.
 _DEVIATIONS, _REACH = (0.8, 1.6, 3.2, 6.4, 14), 2.5
+_UNSTEADY_DEVIATIONS, _STRICT_DEVIATIONS = (2, 8), (8, 30)
 # What a box that was only guessed counts in a smoother.
 _GUESS_WEIGHT = 0.005
 # Beyond so many seconds, a track is simply long, and a detection simply far.
@@ -66,7 +67,15 @@ def box_features(tracklets: Tracklets) -> np.ndarray:
     windows = _Windows(tracklets)
     weights = is_detected * (tracklets.scores**2 + _GUESS_WEIGHT) * occlusion.clearness**0.5 + _GUESS_WEIGHT
     fits = [windows.line(each, weights, positions) for each in _DEVIATIONS]
-    offsets = [OFFSET_GAIN * (fitted - positions) / sides for fitted, _ in fits]
+    # The camera's motion may be a poor guess, and the clearest boxes may lie far off.
+    unsteady = tracklets.boxes @ TO_CENTER_AND_SIZE
+    strict = weights * (occlusion.clearness * tracklets.scores**2) ** 2 + _GUESS_WEIGHT**2
+    ways = [
+        *(fitted - positions for fitted, _ in fits),
+        *(windows.line(each, weights, unsteady)[0] - unsteady for each in _UNSTEADY_DEVIATIONS),
+        *(windows.line(each, strict, positions)[0] - positions for each in _STRICT_DEVIATIONS),
+    ]
+    offsets = [OFFSET_GAIN * each / sides for each in ways]
     nearby = np.column_stack(
         [scores, is_detected, is_given, occlusion.hidden, np.abs(offsets[1]).mean(axis=1)]
     )
@@ -107,7 +116,7 @@ class _Windows:
         is_break = np.ones(len(tracklets), dtype=bool)
         is_break[steps_of(tracklets)] = False
         stretches = run_numbers(is_break[:-1])
-        self._rows = np.arange(len(tracklets)) + stretches * round(_REACH * max(_DEVIATIONS) + 1)
+        self._rows = np.arange(len(tracklets)) + stretches * round(_REACH * max(_STRICT_DEVIATIONS) + 1)
         self._times = (tracklets.times - tracklets.times[run_bounds(stretches)[0]][stretches])[:, None]
         self._least_variance = (tracklets.video.interval / 10) ** 2
 

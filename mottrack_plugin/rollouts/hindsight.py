@@ -26,9 +26,11 @@ _LEAST_WEIGHT = 0.05
 _ENDS, _BOXES = 100, 150
 
 
-def mend(mender: Mender, tracklets: Tracklets, clip: BoxClip) -> tuple[list[Lesson], float]:
+def mend(
+    mender: Mender, tracklets: Tracklets, clip: BoxClip, cost: float = 1.0
+) -> tuple[list[Lesson], float]:
     """Lessons from one round of linking, which share out the boxes to refine, and the share of the links
-    that were wrong in the end."""
+    that were wrong in that round. ``cost`` is a factor on the links' loss."""
     truth = replace(clip.truth, ids=np.unique(clip.truth.ids, return_inverse=True)[1])
     clip, tracklets, lessons = replace(clip, truth=truth), prepared(tracklets), []
     for step in mender.steps:
@@ -40,7 +42,7 @@ def mend(mender: Mender, tracklets: Tracklets, clip: BoxClip) -> tuple[list[Less
             # The first round has the most mistakes in view.
             linking = rounds[0 if clip.happens(0.5) else clip.random.integers(len(rounds))]
             is_same, weights = _link_targets(tracklets, linking, *_shown(clip, tracklets))
-            lessons = _sliced(linking, is_same, weights)
+            lessons = _sliced(linking, is_same, cost * weights)
             stands = linking.before.following[linking.inputs.rows] == linking.inputs.columns
             error_rate = (1 - is_same) @ (weights * stands) / (weights @ stands + 1)
             tracklets = replace(tracklets, ids=rounds[-1].after.ids + 1).by_track()

@@ -1,6 +1,7 @@
 """Training the mending network on its own runs over other trackers' results."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -25,11 +26,13 @@ class HindsightLoop(RolloutLoop):
     """Trains ``LearnedMending``. A tracker plays each clip, and the network mends its tracks.
 
     Args:
-        trackers: Each has a ``tracker``'s config, or None for the true tracks, and a ``weight`` that says how
-            often it is drawn.
-        as_file_prob: How often only what a result file holds is mended: no spare detections, and the boxes
-            as they were reported.
-        scoreless_prob: How often such a file has no scores.
+        trackers: Each has a ``tracker``'s config, and a ``weight`` that says how often it is drawn.
+        reported_prob: How often the boxes that the tracker reported are mended, and not its detections'.
+        spare_prob: How often the spare detections are known otherwise. A result file has none.
+        scoreless_prob: How often a result file has no scores.
+        truth_prob, spoiled_prob: How often the true tracks stand in for a tracker's, and how often those
+            are then given mistakes.
+        truth_cost: Harming true tracks costs so many times what another mistake does.
     """
 
     def __init__(
@@ -37,26 +40,36 @@ class HindsightLoop(RolloutLoop):
         runner: Runner,
         dataloader: dict[str, Any],
         trackers: Sequence[dict[str, Any]],
-        as_file_prob: float = 0.4,
+        reported_prob: float = 0.35,
+        spare_prob: float = 0.8,
         scoreless_prob: float = 0.25,
+        truth_prob: float = 0.2,
+        spoiled_prob: float = 0.25,
+        truth_cost: float = 3.0,
         **kwargs: Any,
     ) -> None:
         super().__init__(runner, dataloader, **kwargs)
-        self.as_file_prob, self.scoreless_prob = as_file_prob, scoreless_prob
+        self.reported_prob, self.spare_prob, self.scoreless_prob = reported_prob, spare_prob, scoreless_prob
+        self.truth_prob, self.spoiled_prob, self.truth_cost = truth_prob, spoiled_prob, truth_cost
         # The clips bring their own camera motion and embeddings.
-        configs = [each["tracker"] for each in trackers]
-        self._pipelines = [each and Pipeline({**each, "camera": None, "scorers": None}) for each in configs]
-        self._shares = np.array([each["weight"] for each in trackers]) / sum(
-            each["weight"] for each in trackers
-        )
+        self._pipelines = [
+            Pipeline({**each["tracker"], "camera": None, "scorers": None}) for each in trackers
+        ]
+        weights = [each["weight"] for each in trackers]
+        self._shares = np.divide(weights, sum(weights))
         self._mender = build_mender({}, self.player)
 
     def play(self, clip: BoxClip) -> tuple[list[Lesson], float]:
+        if clip.happens(self.truth_prob):
+            if clip.happens(self.spoiled_prob):
+                return mend(self._mender, spoiled(true_tracks(clip), clip), clip)
+            return mend(self._mender, true_tracks(clip), clip, self.truth_cost)
         pipeline = self._pipelines[clip.random.choice(len(self._shares), p=self._shares)]
-        as_file = clip.happens(self.as_file_prob)
-        tracklets = tracked(pipeline, clip, as_file)
-        if as_file and clip.happens(self.scoreless_prob):
-            tracklets.scores[:] = 1
+        tracklets = tracked(pipeline, clip, as_reported := clip.happens(self.reported_prob))
+        if as_reported or not clip.happens(self.spare_prob):
+            tracklets = replace(tracklets, spare=None)
+            if clip.happens(self.scoreless_prob):
+                tracklets.scores[:] = 1
         return mend(self._mender, tracklets, clip)
 
 

@@ -21,7 +21,9 @@ _MISTAKE_RATE, _GAP_SECONDS = (0.03, 1.0), (0.02, 2.0)
 def true_tracks(clip: BoxClip) -> Tracklets:
     truth, size = clip.truth[clip.truth.scores != 0], clip.image_size if clip.tells_size else None
     video = FrameTable.of(np.arange(len(clip.times)) + 1, clip.times, size)
-    return Tracklets.of(truth.frames + 1, truth.ids + 1, truth.boxes, np.ones(len(truth)), truth.classes, video)
+    return Tracklets.of(
+        truth.frames + 1, truth.ids + 1, truth.boxes, np.ones(len(truth)), truth.classes, video
+    )
 
 
 def spoiled(tracklets: Tracklets, clip: BoxClip) -> Tracklets:

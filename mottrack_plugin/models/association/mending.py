@@ -24,7 +24,7 @@ from ...tracking.learned.interface import OFFSET_GAIN
 from .layers import RivalPooling, compressed, layers, starting_at
 from .model import box_terms, in_float32
 
-# An untrained network keeps the former links, with these log-odds.
+# An untrained network keeps the links that stand, with these log-odds.
 _FORMER_ODDS = 3.0
 # The largest weight of a term of appearance.
 _MOST_TRUST = 2.0
@@ -41,10 +41,10 @@ class MendingNetwork(BaseModule):
 
     def __init__(
         self,
-        channels: int = 96,
-        box_channels: int = 64,
+        channels: int = 64,
+        box_channels: int = 96,
         rounds: int = 3,
-        pooled_channels: int = 24,
+        pooled_channels: int = 16,
         init_cfg: dict | None = None,
     ) -> None:
         super().__init__(init_cfg)
@@ -88,7 +88,7 @@ class MendingNetwork(BaseModule):
 
 @MODELS.register_module()
 class LearnedMending(BaseModel):
-    """Trains a ``MendingNetwork`` in ``OnPolicyLoop``."""
+    """Trains a ``MendingNetwork`` in ``HindsightLoop``."""
 
     def __init__(self, association: dict[str, Any], init_cfg: dict[str, Any] | None = None) -> None:
         super().__init__(init_cfg=init_cfg)
