@@ -8,14 +8,19 @@ import torch
 from mottrack_plugin.cli.output_options import add_overwrite_option
 from mottrack_plugin.errors import InputError
 from mottrack_plugin.formats.outputs import guard_file
-from mottrack_plugin.models import AssociationNetwork
+from mottrack_plugin.models import AssociationNetwork, MendingNetwork
 from mottrack_plugin.models.checkpoints import (
     inference_weights,
     load_weights,
     read_checkpoint,
     write_checkpoint,
 )
-from mottrack_plugin.perception.association_export import export_association
+from mottrack_plugin.perception.association_export import export_association, export_mending
+
+NETWORKS = {
+    "association": (AssociationNetwork, export_association),
+    "mending": (MendingNetwork, export_mending),
+}
 
 
 def mean_weights(paths: list[Path]) -> dict[str, torch.Tensor]:
@@ -30,18 +35,19 @@ def publish(args: argparse.Namespace) -> None:
     with guard_file(args.out, args.checkpoints, [], args.overwrite):
         weights = inference_weights(mean_weights(args.checkpoints))
         write_checkpoint({"state_dict": weights}, args.out)
-    if args.association:
-        model = torch.nn.ModuleDict({"association": AssociationNetwork()})
+    if args.network:
+        kind, export = NETWORKS[args.network]
+        model = torch.nn.ModuleDict({"association": kind()})
         load_weights(model, weights, args.out, allow_partial=False)
-        with guard_file(export := args.out.with_suffix(".onnx"), args.checkpoints, [], args.overwrite):
-            export_association(model["association"], export)  # type: ignore[arg-type]
+        with guard_file(path := args.out.with_suffix(".onnx"), args.checkpoints, [], args.overwrite):
+            export(model["association"], path)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("checkpoints", type=Path, nargs="+", help="of one run")
     parser.add_argument("out", type=Path)
-    parser.add_argument("--association", action="store_true", help="also write that network as ONNX")
+    parser.add_argument("--network", choices=NETWORKS, help="which it is, to write it as ONNX too")
     add_overwrite_option(parser)
     try:
         publish(parser.parse_args())

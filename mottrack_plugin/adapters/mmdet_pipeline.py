@@ -33,6 +33,7 @@ class MMDetPipeline:
     """
 
     uses_frames = keeps_image = False
+    appearance_feature = EMBEDDING
 
     def __init__(self, config: Settings, has_track_head: bool = False) -> None:
         self.config = config

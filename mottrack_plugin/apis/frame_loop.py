@@ -95,7 +95,7 @@ def tracked_frames(
             given = (square.image(frame.image), square.from_stored(rows), square.from_stored(starts))
             prepared = tracker.prepare(*given, time=frame.time)
             if recording is not None:
-                recording.expect(prepared)
+                recording.expect(prepared, tracker.pipeline.appearance_feature)
             yield from settled(tracker.track(prepared))
     except (InputError, OSError, KeyboardInterrupt):
         # The frames so far are still good. A signal in mid-update can leave the tracker unable to say.

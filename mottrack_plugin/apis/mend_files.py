@@ -15,7 +15,9 @@ from ..formats.frames import Frame
 from ..formats.mot_text import Rows
 from ..formats.sequence import split_frames
 from ..formats.sources import Source
+from ..perception.box_following import BoxFollowing
 from ..structures import Tracks
+from ..structures.overlaps import TooManyOverlaps
 from ..structures.recording import Recording
 from ..tracking.filtering import as_probabilities
 from .frame_loop import frames_for, tracked_frames
@@ -63,6 +65,7 @@ def mended_results(
     reader: Tracker,
     mender: "Mender",
     source: Source,
+    path: Path,
     results: Rows,
     split: str,
     keep_images: bool,
@@ -72,24 +75,40 @@ def mended_results(
     ids = np.unique(results.ids, return_inverse=True)[1] + 1
     results, recording = replace(results, ids=ids, scores=as_probabilities(results.scores)), Recording()
     count, frames = frames_for(reader, source, results, split, frame_rate=frame_rate)
-    for frame, rows in tqdm(frames, source.name, count, unit="frame", mininterval=1):
-        here = results.at(frame.number)
-        ids, index = here.ids, np.arange(len(here))
-        recording.expect(reader.prepare(frame.image, rows, time=frame.time))
-        recording.settle(
-            Tracks(frame.number, ids, here.boxes, here.scores, here.classes - 1, index, frame.time)
-        )
-    mended = _mended(mender, recording, has_spare=False)
-    yield from _with_images(mended, source, results, split, frame_rate) if keep_images else mended
+    following, unread = BoxFollowing(), len(results)
+    try:
+        for frame, rows in tqdm(frames, source.name, count, unit="frame", mininterval=1):
+            here = results.at(frame.number)
+            if frame.image is not None and reader.uses_frames and not following.is_settled:
+                following.add(frame.image, here.ids, here.boxes)
+            if following.is_settled and following.is_foreign:
+                break
+            recording.expect(
+                reader.prepare(frame.image, rows, time=frame.time), reader.pipeline.appearance_feature
+            )
+            index, unread = np.arange(len(here)), unread - len(here)
+            recording.settle(
+                Tracks(frame.number, here.ids, here.boxes, here.scores, here.classes - 1, index, frame.time)
+            )
+        if following.is_foreign:
+            raise InputError(
+                f"{path}: its boxes do not move with what {source.name} shows. They seem to be from another "
+                "video, another resolution or other frame numbers. If they are right, give --no-frames"
+            )
+        if unread:
+            raise InputError(f"{path}: {unread} of its boxes lie in frames that {source.name} does not have")
+        mended = _mended(mender, recording, has_spare=False)
+    except TooManyOverlaps as error:
+        raise InputError(f"{path}: {error}") from error
+    return _with_images(mended, source, results, split, frame_rate) if keep_images else mended
 
 
 def _mended(mender: "Mender", recording: Recording, has_spare: bool = True) -> Iterator[tuple[Frame, Tracks]]:
-    if len(recording):
-        tracklets = recording.tracklets()
-        for tracks in recording.to_stored(
-            mender(tracklets if has_spare else replace(tracklets, spare=None))
-        ).by_frame():
-            yield Frame(tracks.frame, tracks.time), tracks
+    if not len(recording):
+        return iter(())
+    tracklets = recording.tracklets()
+    mended = recording.to_stored(mender(tracklets if has_spare else replace(tracklets, spare=None)))
+    return ((Frame(each.frame, each.time), each) for each in mended.by_frame())
 
 
 def _with_images(

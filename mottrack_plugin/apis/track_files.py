@@ -70,7 +70,7 @@ def mend_sources(
         read_own_results(source, path, split)
     for source, path in results:
         rows = read_own_results(source, path, split)
-        frames = mended_results(reader, mender, source, rows, split, with_video, frame_rate)
+        frames = mended_results(reader, mender, source, path, rows, split, with_video, frame_rate)
         yield from _write(frames, source, out_dir, rows.has_classes, with_video, frame_rate)
 
 

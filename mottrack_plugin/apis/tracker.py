@@ -61,7 +61,7 @@ class Tracker:
         self.pipeline = setup.build_pipeline(device, precision)
         self.detector = setup.detector_weights(device, precision)
         self.frame_rate = frame_rate
-        self.image_size = None if image_size is None else _checked_size(image_size)
+        self.image_size = None if image_size is None else checked_size(image_size)
         self._given_names = {} if class_names is None else _by_label(class_names)
         self.reset()
         if self.pipeline.needs_embeddings or setup.detector is not None or setup.checkpoint:
@@ -222,7 +222,7 @@ class Tracker:
         return size
 
 
-def _checked_size(image_size: Any) -> tuple[int, int]:
+def checked_size(image_size: Any) -> tuple[int, int]:
     width, height = require_numbers("image_size", image_size, 2, "(width, height)")
     return require_range("image_size", width, 1), require_range("image_size", height, 1)
 

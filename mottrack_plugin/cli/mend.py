@@ -2,6 +2,7 @@
 
 import argparse
 from pathlib import Path
+from typing import Any
 
 from ..formats.outputs import OutputGuard
 from ..formats.sequence import SPLITS
@@ -23,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_settings_option(parser, "change the steps' settings, such as keep_threshold=0.3")
     parser.add_argument("--split", choices=SPLITS, default="all", help="the frames that were tracked")
     parser.add_argument(
-        "--no-appearance", action="store_true", help="read only the camera's motion from frames"
+        "--no-frames", action="store_true", help="mend by the boxes alone, which is far quicker"
     )
     parser.add_argument("--device", help="for appearance, such as cpu or cuda:0 (a GPU if there is one)")
     parser.add_argument("--video", action="store_true", help="also write <name>.mp4 with the tracks drawn")
@@ -46,8 +47,7 @@ def run(args: argparse.Namespace) -> None:
         from ..pipeline.mending import build_mender
 
         mender = build_mender(dict(args.set))
-        reader = Tracker(
-            device=args.device, min_score=0, score_range=(0, 1), appearance=not args.no_appearance
-        )
+        blind: dict[str, Any] = dict(appearance=False, compensate_camera=False) if args.no_frames else {}
+        reader = Tracker(device=args.device, min_score=0, score_range=(0, 1), **blind)
         for path in mend_sources(reader, mender, results, args.out, args.split, args.video, args.frame_rate):
             print(path)

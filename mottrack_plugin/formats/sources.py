@@ -1,5 +1,7 @@
 """Anything that can be tracked, as numbered frames: a video, a folder of images, or sequences."""
 
+import logging
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -14,6 +16,8 @@ from .images import list_images
 from .mot_text import MAX_FRAMES, Rows, read_detections, read_results
 from .sequence import Sequence, split_frames
 from .video import Video
+
+logger = logging.getLogger(__name__)
 
 PUBLIC = "public"
 
@@ -99,16 +103,28 @@ def sources_with_results(path: Path, results: Path) -> list[tuple[Source, Path]]
         raise InputError(f"{results}: no such file or folder")
     sources = find_sources(path)
     if results.is_file() and len(sources) == 1:
+        if _is_a_sibling(results.stem, sources[0].name):
+            raise InputError(
+                f"{results}: is named after another video than {sources[0].name}; if not, rename it"
+            )
         return [(sources[0], results)]
     by_video, found = {video_name(each.name): each for each in sources}, []
     for file in [results] if results.is_file() else sorted(results.glob("[!.]*.txt")):
         if (source := by_video.get(video_name(file.stem))) is not None:
             found.append((replace(source, name=file.stem), file))
+        elif len(sources) > 1 and results.is_dir():
+            logger.warning("%s: is left out, since %s has no video of that name", file, path)
     if not found:
         raise InputError(
             f"{results}: no result file is named after a video of {path}, such as {sources[0].name}.txt"
         )
     return found
+
+
+def _is_a_sibling(name: str, other: str) -> bool:
+    """Whether two names differ in their numbers alone, as those of one dataset's videos do."""
+    first, second = (re.split(r"0*(\d+)", video_name(each)) for each in (name, other))
+    return first != second and first[::2] == second[::2] and any(first[::2])
 
 
 def with_boxes(

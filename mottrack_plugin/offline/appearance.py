@@ -8,10 +8,11 @@ from ..structures.boxes import Pairs
 from ..structures.tracklets import Tracklets
 from .chains import Chains
 from .interface import APPEARANCE_FEATURES
-from .runs import run_bounds
+from .runs import run_bounds, run_numbers
 
 # Each side of a link is summed up over so many seconds of its track.
 _WINDOWS = np.array([1.0, 6.0])
+_STRETCH_SECONDS = 8.0
 # A window whose clear boxes add up to so much is half believed, and so is a scale from so many tracks.
 _HALF_BELIEVED_BOXES, _HALF_BELIEVED_TRACKS = 3, 3
 # A good encoder's matches lie so many deviations from its strangers, and none is believed to be much better.
@@ -24,8 +25,8 @@ _TINY = 1e-6
 
 
 class Appearance:
-    """Compares the mean embeddings of stretches of tracks. The two halves of a former track show what one
-    object scores, and the halves of two tracks that began one after the other show what strangers do."""
+    """Compares the mean embeddings of parts of tracks. Short stretches of the former tracks show what one
+    object scores, and what strangers do. Some of them hold a swap, so their medians set the scale."""
 
     def __init__(self, tracklets: Tracklets, clearness: np.ndarray) -> None:
         embeddings, self._times = _unit(tracklets.embeddings), tracklets.times
@@ -35,19 +36,13 @@ class Appearance:
         self._embeddings, self._weights = embeddings, weights
         self._quality, self._middle, self._span = 0.0, 0.0, 1.0
 
-        firsts, lasts = run_bounds(tracklets.former_ids)
-        sums, middles = self._sums(slice(None)), (firsts + lasts + 1) // 2
-        (early, first_belief), (late, belief) = (
-            _means(sums, firsts, middles),
-            _means(sums, middles, lasts + 1),
-        )
-        early, late = (each[np.minimum(first_belief, belief) > 0.5] for each in (early, late))
-        if len(early) > 1:
-            same, others = ((early * each).sum(axis=1) for each in (late, np.roll(late, 1, axis=0)))
-            gap, spread = same.mean() - others.mean(), np.hypot(same.std(), others.std()) + _TINY
-            self._middle, self._span = (same.mean() + others.mean()) / 2, max(gap, spread)
+        same, others, tracks = self._samples(tracklets)
+        if len(others):
+            gap = np.median(same) - np.median(others)
+            spread = np.hypot(*(_deviation(each) for each in (same, others))) + _TINY
+            self._middle, self._span = np.median(others) + gap / 2, max(gap, spread)
             self._quality = np.clip(gap / spread, 0, _BEST_SEPARATION) / _GOOD_SEPARATION
-            self._quality *= len(early) / (len(early) + _HALF_BELIEVED_TRACKS)
+            self._quality *= tracks / (tracks + _HALF_BELIEVED_TRACKS)
 
     def changes(self, ids: np.ndarray, boxes: int) -> np.ndarray:
         """For each row, from 0 to about 1: how clearly so many ``boxes`` after it show another object than as
@@ -80,6 +75,20 @@ class Appearance:
                 features[links] = np.hstack([belief * each for each in terms])
         return features
 
+    def _samples(self, tracklets: Tracklets) -> tuple[np.ndarray, np.ndarray, int]:
+        """Cosines between the halves of one stretch, those between the halves of two stretches of different
+        tracks, and the number of tracks behind them."""
+        is_last = (np.diff(tracklets.former_ids) != 0) | (np.diff(self._times // _STRETCH_SECONDS) != 0)
+        firsts, lasts = run_bounds(run_numbers(is_last))
+        sums, middles = self._sums(slice(None)), (firsts + lasts + 1) // 2
+        early, first_belief = _means(sums, firsts, middles)
+        late, belief = _means(sums, middles, lasts + 1)
+        known = np.flatnonzero(np.minimum(first_belief, belief) > 0.5)
+        known = known[self._times[firsts[known]].argsort(kind="stable")]
+        early, late, owners = early[known], late[known], tracklets.former_ids[firsts[known]]
+        same, others = ((early * each).sum(axis=1) for each in (late, np.roll(late, 1, axis=0)))
+        return same, others[owners != np.roll(owners, 1)], len(np.unique(owners))
+
     def _sums(self, order: np.ndarray | slice) -> tuple[np.ndarray, np.ndarray]:
         embeddings = np.pad(self._embeddings[order], ((1, 0), (0, 0)))
         return embeddings.cumsum(axis=0, out=embeddings), np.append(
@@ -100,6 +109,11 @@ def _means(
     """Each window's direction, and how far it is believed."""
     total, mass = (each[stops] - each[starts] for each in sums)
     return _unit(total), mass / (mass + _HALF_BELIEVED_BOXES)
+
+
+def _deviation(values: np.ndarray) -> float:
+    """A normal distribution has 68 in 100 of its values within one standard deviation."""
+    return float(np.quantile(np.abs(values - np.median(values)), 0.68))
 
 
 def _parts(count: int) -> list[np.ndarray]:

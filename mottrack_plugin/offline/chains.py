@@ -23,7 +23,8 @@ class Chains:
         """As the former tracks ran. The rows must be ordered by piece and frame."""
         firsts, lasts = run_bounds(pieces.ids)
         former, frames = pieces.former_ids, pieces.frames
-        goes_on = (former[lasts[:-1]] == former[firsts[1:]]) & (frames[lasts[:-1]] < frames[firsts[1:]])
+        goes_on = (former[lasts[:-1]] == former[firsts[1:]]) & (former[firsts[1:]] > 0)
+        goes_on &= frames[lasts[:-1]] < frames[firsts[1:]]
         following = np.where(np.append(goes_on, False), np.arange(len(firsts)) + 1, -1)
         return cls(firsts, lasts, frames[firsts], following)
 

@@ -10,8 +10,8 @@ from ..structures.tracklets import Tracklets
 from ..tracking.part import option
 from .appearance import Appearance
 from .measures import Occlusion, contacts, jolts, steps_of
-from .mender import Step
 from .runs import run_numbers
+from .step import Step
 
 
 @TASK_UTILS.register_module()
@@ -20,7 +20,7 @@ class DoubtCutter(Step):
     """Cuts at gaps, and where the doubt between two frames is high and the highest nearby:
 
     doubt = the share in common with another box + jolt_weight * the box's distance from a straight line
-            + the change of appearance
+            + change_weight * the change of appearance
 
     The tracks that touch a cut one are cut in the same place, so that they can swap there.
 
@@ -33,6 +33,7 @@ class DoubtCutter(Step):
 
     least_doubt: float = option(0.5)
     jolt_weight: float = option(5.0)
+    change_weight: float = option(1.5)
     spacing_seconds: float = option(0.35)
     touching_iou: float = option(0.25, high=1)
     kept_gap_seconds: float = option(5.0)
@@ -45,7 +46,7 @@ class DoubtCutter(Step):
         reach = min(round(self.spacing_seconds / tracklets.video.interval), len(doubt))
         changes = Appearance(tracklets, occlusion.clearness).changes(tracklets.ids, reach + 1)
         between = np.full(len(tracklets), -1.0)
-        between[steps] = (doubt[steps] + doubt[steps + 1]) / 2 + changes[steps]
+        between[steps] = (doubt[steps] + doubt[steps + 1]) / 2 + self.change_weight * changes[steps]
         is_peak = (between == maximum_filter1d(between, 2 * reach + 1)) & (between != np.roll(between, 1))
         is_last = (between < 0) | (is_peak & (between >= self.least_doubt))
 

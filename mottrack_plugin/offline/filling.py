@@ -10,8 +10,8 @@ from ..structures.overlaps import find_overlaps
 from ..structures.tracklets import Tracklets
 from ..tracking.assigners.solvers import best_pairs
 from ..tracking.part import option
-from .mender import Step
 from .runs import counted_out, run_bounds
+from .step import Step
 
 # A track's speed at its end is that over so many boxes.
 _SPEED_BOXES = 5
@@ -44,16 +44,7 @@ class SnappingFiller(Step):
         return found.joined(added)
 
     def _lines(self, tracklets: Tracklets) -> Tracklets:
-        video, places, times = tracklets.video, tracklets.places, tracklets.times
-        is_filled = (np.diff(tracklets.ids) == 0) & (np.diff(times) <= self.fill_seconds)
-        is_filled &= np.diff(video.shots[places]) == 0
-        rows, serials = counted_out((np.diff(places) - 1) * is_filled)
-        places = places[rows] + 1 + serials
-        share = ((video.times[places] - times[rows]) / np.diff(times)[rows])[:, None]
-        boxes = tracklets.steady_boxes
-        boxes = boxes[rows] + share * (boxes[rows + 1] - boxes[rows]) + video.drift[places]
-        scores = np.minimum(tracklets.scores[rows], tracklets.scores[rows + 1])
-        return _guesses(replace(tracklets[rows], scores=scores), places, boxes)
+        return straight_lines(tracklets, np.diff(tracklets.times) <= self.fill_seconds)
 
     def _extensions(self, tracklets: Tracklets, spare: Tracklets, direction: int) -> list[Tracklets]:
         """All tracks go on one frame at a time. ``spare`` is ordered by frame."""
@@ -86,8 +77,22 @@ class SnappingFiller(Step):
         )
         owners, serials = counted_out(ends - starts)
         pairs = find_overlaps(guesses, spare[near := starts[owners] + serials])
-        pairs = pairs[best_pairs(pairs.rows, pairs.columns, pairs.iou - self.snap_iou)]
+        is_alike = guesses.labels[pairs.rows] == spare.labels[near[pairs.columns]]
+        pairs = pairs[best_pairs(pairs.rows, pairs.columns, (pairs.iou - self.snap_iou) * is_alike)]
         return pairs.rows, near[pairs.columns]
+
+
+def straight_lines(tracklets: Tracklets, is_wanted: np.ndarray) -> Tracklets:
+    """Boxes for the frames between two rows of one track and shot. ``is_wanted`` has a mark for each two."""
+    video, places, times = tracklets.video, tracklets.places, tracklets.times
+    is_filled = is_wanted & (np.diff(tracklets.ids) == 0) & (np.diff(video.shots[places]) == 0)
+    rows, serials = counted_out((np.diff(places) - 1) * is_filled)
+    places = places[rows] + 1 + serials
+    share = ((video.times[places] - times[rows]) / np.diff(times)[rows])[:, None]
+    boxes = tracklets.steady_boxes
+    boxes = boxes[rows] + share * (boxes[rows + 1] - boxes[rows]) + video.drift[places]
+    scores = np.minimum(tracklets.scores[rows], tracklets.scores[rows + 1])
+    return _guesses(replace(tracklets[rows], scores=scores), places, boxes)
 
 
 def _guesses(models: Tracklets, places: np.ndarray, boxes: np.ndarray) -> Tracklets:

@@ -20,7 +20,7 @@ _PAIRS_AT_ONCE = 200_000
 
 
 def candidates(tracklets: Tracklets, chains: Chains, ends: Ends, starts: Ends, seconds: float) -> Pairs:
-    """The links that stand, and the nearest between two chains within a shot and within ``seconds``."""
+    """The links that stand, and the nearest between two chains within one shot, one class and ``seconds``."""
     shots, count = tracklets.video.shots[tracklets.places], len(chains)
     linked = np.flatnonzero(chains.following >= 0)
     keys, least = [linked * count + chains.following[linked]], 1.5 * tracklets.video.interval
@@ -40,7 +40,10 @@ def candidates(tracklets: Tracklets, chains: Chains, ends: Ends, starts: Ends, s
             for part in np.split(np.arange(len(askers)), splits):
                 owners, serials = counted_out((latest - earliest)[part])
                 rows, columns = (askers[part][owners], others[earliest[part][owners] + serials])[::direction]
-                is_possible = shots[ends.rows[rows]] == shots[starts.rows[columns]]
+                last, first = ends.rows[rows], starts.rows[columns]
+                is_possible = (shots[last] == shots[first]) & (
+                    tracklets.labels[last] == tracklets.labels[first]
+                )
                 is_possible &= chains.tracks[rows] != chains.tracks[columns]
                 found.append(_nearest(ends, starts, (rows * count + columns)[is_possible]))
         keys.append(_nearest(ends, starts, np.unique(np.concatenate(found))))

@@ -39,7 +39,8 @@ class Boxes(NamedTuple):
     def of(cls, tracklets: Tracklets) -> "Boxes":
         occlusion, steady = Occlusion.of(tracklets, contacts(tracklets)), tracklets.steady_boxes
         positions, stature = steady @ TO_CENTER_AND_SIZE, statures(tracklets, occlusion.clearness)
-        others = (stature, stature**2, tracklets.times, tracklets.scores, np.ones(len(steady)))
+        times = tracklets.times - tracklets.video.times[0]
+        others = (stature, stature**2, times, tracklets.scores, np.ones(len(steady)))
         values = np.column_stack([positions[:, :2], np.log(positions[:, 2:]), *others])
         counts = np.bincount(tracklets.places)[tracklets.places]
         return cls(tracklets, occlusion, steady, values, np.quantile(counts, 0.9) - counts)

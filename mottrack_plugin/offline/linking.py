@@ -23,7 +23,7 @@ from .interface import NO_INPUTS, Inputs, Network
 from .link_candidates import candidates
 from .link_features import Boxes, Ends, link_features, link_weights
 from .measures import scene_features
-from .mender import Step
+from .step import Step
 
 # Short gaps come first: the first rounds allow these shares of the longest.
 _FIRST_SHARES = (0.07, 0.2)

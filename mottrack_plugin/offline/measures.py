@@ -50,7 +50,7 @@ def contacts(tracklets: Tracklets) -> Overlaps:
 
 def statures(tracklets: Tracklets, clearness: np.ndarray) -> np.ndarray:
     """The log of each box's height over the height that others have in its place. On level ground, height is
-    linear in the foot's row, with one slope for the video. So a stature lasts while its object comes nearer."""
+    linear in the foot's row, with one slope for the video. So a stature does not depend on distance."""
     places, (tops, feet) = tracklets.places, tracklets.boxes.T[1::2]
     heights, mass = feet - tops, np.bincount(places, clearness)[places]
     usual, level = (np.bincount(places, clearness * each)[places] / mass for each in (heights, feet))
@@ -86,8 +86,7 @@ def with_crowd_shifts(tracklets: Tracklets) -> Tracklets:
         ordered = values[np.lexsort((values, places))]
         medians = (ordered[(firsts + lasts) // 2] + ordered[(firsts + lasts + 1) // 2]) / 2
         shifts[frames[firsts], axis] = medians * (counts >= _MIN_CROWD) * counts / (counts + _MIN_CROWD)
-    video = replace(video, shifts=np.where(np.isnan(video.shifts), shifts, video.shifts))
-    return replace(tracklets, video=video, spare=tracklets.spare and replace(tracklets.spare, video=video))
+    return tracklets.in_video(replace(video, shifts=np.where(np.isnan(video.shifts), shifts, video.shifts)))
 
 
 def scene_features(tracklets: Tracklets, occlusion: Occlusion) -> np.ndarray:

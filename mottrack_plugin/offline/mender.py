@@ -1,22 +1,16 @@
 """The steps of mending, one after another."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from ..structures.boxes import is_usable
 from ..structures.tracklets import Tracklets
-from ..tracking.part import Options
+from .cadence import detected_frames, with_skipped_frames
 from .measures import with_crowd_shifts
 from .runs import run_bounds
-
-
-@dataclass(kw_only=True)
-class Step(Options):
-    def __call__(self, tracklets: Tracklets) -> Tracklets:
-        """They come ordered by track and then by frame, and are never empty."""
-        raise NotImplementedError
+from .step import Step
 
 
 class Mender:
@@ -24,11 +18,12 @@ class Mender:
         self.steps = steps
 
     def __call__(self, tracklets: Tracklets) -> Tracklets:
-        """The result's ids count from 1 in the order in which its tracks begin."""
+        """The result is ordered by frame and id. Its ids count from 1 in the order of the tracks' starts."""
         mended = prepared(tracklets)
         for step in self.steps:
             mended = step(mended).by_track() if len(mended) else mended
-        return replace(_with_usual_labels(renumbered(mended)), video=tracklets.video, spare=None)
+        mended = renumbered(with_skipped_frames(mended, tracklets.video))
+        return replace(_with_usual_labels(mended).in_frame_order(), spare=None)
 
 
 def _with_usual_labels(tracklets: Tracklets) -> Tracklets:
@@ -43,7 +38,8 @@ def _with_usual_labels(tracklets: Tracklets) -> Tracklets:
 def prepared(tracklets: Tracklets) -> Tracklets:
     """What follows from here does not depend on the order of the rows, or on the numbers of the ids."""
     tracklets = renumbered(tracklets[is_usable(tracklets.boxes, None)])
-    return with_crowd_shifts(replace(tracklets, former_ids=tracklets.ids))
+    tracklets = replace(tracklets, former_ids=tracklets.ids)
+    return with_crowd_shifts(tracklets.in_video(detected_frames(tracklets)))
 
 
 def renumbered(tracklets: Tracklets) -> Tracklets:

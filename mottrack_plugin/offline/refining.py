@@ -15,8 +15,8 @@ from ..tracking.motion.trail import sides_of
 from ..tracking.part import ABOVE_ZERO, option
 from .interface import NO_INPUTS, Network
 from .measures import Occlusion, contacts, scene_features, steps_of
-from .mender import Step
 from .runs import run_bounds, run_numbers
+from .step import Step
 
 # The deviations of the smoothers' Gaussian windows, in frames, and how many of those each window reaches.
 _DEVIATIONS, _REACH = (0.8, 1.6, 3.2, 6.4, 14), 2.5
@@ -84,6 +84,8 @@ def box_features(tracklets: Tracklets) -> np.ndarray:
     tracks = np.arange(len(firsts)).repeat(lasts - firsts + 1)
     detected = np.bincount(tracks, is_detected)[tracks]
     standing = detected * (1 + is_detected)
+    # A rider on a bicycle is no second box on it.
+    pairs = pairs[tracklets.labels[pairs.rows] == tracklets.labels[pairs.columns]]
     is_outranked = standing[pairs.columns] > standing[pairs.rows]
     given = Occlusion(*(each[is_given] for each in occlusion))
     features = [

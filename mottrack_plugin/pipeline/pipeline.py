@@ -76,6 +76,11 @@ class Pipeline:
         self.tracker = ModularTracker(**parts, frame_rate=frame_rate)
         self._scorer_name: str | None = None
 
+    @property
+    def appearance_feature(self) -> str:
+        """The name of the best embeddings among this video's ``Detections.features``."""
+        return self._scorer_name or EMBEDDING
+
     def with_settings(self, changes: Mapping[str, Any]) -> "Pipeline":
         """A new pipeline on the same weights. It can take what this one has prepared."""
         config = with_changes(self.config, changes)

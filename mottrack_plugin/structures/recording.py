@@ -27,21 +27,22 @@ class Recording:
     def __len__(self) -> int:
         return len(self._frames)
 
-    def expect(self, detections: Detections) -> None:
-        """Take a frame as the tracker gets it. A tracker with a delay answers some frames later."""
+    def expect(self, detections: Detections, appearance: str = EMBEDDING) -> None:
+        """Take a frame as the tracker gets it, and the name of the feature that holds its embeddings. A
+        tracker with a delay answers some frames later."""
         self._waiting.append(detections)
+        self._embeddings.append(detections.features.get(appearance) if len(detections) else None)
 
     def settle(self, tracks: Tracks, to_stored: tuple[float, float] = (1, 1)) -> None:
         """Take the answer to the oldest such frame. ``to_stored`` is a factor for the results."""
         found = self._waiting.popleft()
-        self._image_size = self._image_size or found.image_size
-        scale = np.divide(found.image_size, self._image_size) if found.image_size else np.ones(2)  # type: ignore[arg-type]
+        self._image_size = first_size = self._image_size or found.image_size
+        scale = np.divide(found.image_size, first_size) if found.image_size and first_size else np.ones(2)
         _, rows, shown = np.intersect1d(found.index, tracks.detection_index, return_indices=True)
         ids, labels = np.zeros(len(found), dtype=np.int64), found.labels.copy()
         ids[rows], labels[rows] = tracks.ids[shown], tracks.labels[shown]
         numbers, boxes = np.full(len(ids), tracks.frame), found.boxes / np.tile(scale, 2)
         self._rows.append((numbers, ids, boxes, found.probabilities, labels, found.index, ids))
-        self._embeddings.append(_appearance(found))
         self._frames.append((tracks.frame, tracks.time, _shift(found) / scale, found.is_cut))
         self._scales.append(scale * to_stored)
 
@@ -50,7 +51,7 @@ class Recording:
         width = next((each.shape[1] for each in self._embeddings if each is not None), 0)
         embeddings = [
             np.zeros((len(rows[0]), width)) if each is None else each
-            for rows, each in zip(self._rows, self._embeddings, strict=True)
+            for rows, each in zip(self._rows, self._embeddings, strict=False)
         ]
         found = Tracklets(
             *map(np.concatenate, zip(*self._rows, strict=True)),  # type: ignore[call-arg]
@@ -62,12 +63,6 @@ class Recording:
     def to_stored(self, tracklets: Tracklets) -> Tracklets:
         """Back to each frame's own pixels."""
         return replace(tracklets, boxes=tracklets.boxes * np.tile(self._scales, 2)[tracklets.places])
-
-
-def _appearance(found: Detections) -> np.ndarray | None:
-    """A pair scorer's embeddings are added last, and are better than the detector's."""
-    names = [name for name in found.features if name == EMBEDDING or "scorer" in name or "blstm" in name]
-    return found.features[names[-1]] if names and len(found) else None
 
 
 def _shift(found: Detections) -> np.ndarray:

@@ -1,13 +1,15 @@
 """The tracks of a whole video."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, fields, replace
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from .tracks import Tracks
+from .tracks import Tracks, as_columns
+
+_TRACK_COLUMNS = ("ids", "boxes", "scores", "labels", "detection_index")
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,7 @@ class Tracklets:
         former_ids: (N,), the ids before any mending, or 0 for a box that was added.
         embeddings: (N, D). D is 0 without appearance, and a row is 0 where it is unknown.
         spare: The detections that no track took, if they are known.
+        class_names: By label.
     """
 
     frames: np.ndarray
@@ -68,6 +71,7 @@ class Tracklets:
     embeddings: np.ndarray
     video: FrameTable
     spare: "Tracklets | None" = None
+    class_names: Mapping[int, str] = field(default_factory=dict)
 
     @classmethod
     def of(
@@ -85,18 +89,20 @@ class Tracklets:
         return cls(frames, ids, boxes, scores, labels, np.zeros_like(ids), ids, embeddings, video)
 
     @classmethod
-    def from_tracks(cls, frames: Iterable[Tracks]) -> "Tracklets":
+    def from_tracks(cls, frames: Iterable[Tracks], image_size: tuple[int, int] | None = None) -> "Tracklets":
         """From a tracker's frames of one video, in order. Boxes that were only predicted are left out."""
         frames = [each for each in frames if each.frame > 0]
-        names = ("ids", "boxes", "scores", "labels", "detection_index")
         ids, boxes, scores, labels, index = (
-            np.concatenate([getattr(each, name) for each in [Tracks(0), *frames]]) for name in names
+            np.concatenate([getattr(each, name) for each in [Tracks(0), *frames]]) for name in _TRACK_COLUMNS
         )
-        video = FrameTable.of(
-            np.array([each.frame for each in frames]), np.array([each.time for each in frames])
+        numbers, times = (
+            np.array([each.frame for each in frames], int),
+            np.array([each.time for each in frames]),
         )
-        numbers = video.numbers.repeat([len(each) for each in frames])
-        return replace(cls.of(numbers, ids, boxes, scores, labels, video), detection_index=index)[index >= 0]
+        video, counts = FrameTable.of(numbers, times, image_size), [len(each) for each in frames]
+        found = cls.of(numbers.repeat(counts), ids, boxes, scores, labels, video)
+        names = frames[-1].class_names if frames else {}
+        return replace(found, detection_index=index, class_names=names)[index >= 0]
 
     def __len__(self) -> int:
         return len(self.frames)
@@ -106,11 +112,15 @@ class Tracklets:
 
     def by_frame(self) -> Iterator[Tracks]:
         """The ``Tracks`` of every frame of the video."""
-        ordered, video = self[np.lexsort((self.ids, self.frames))], self.video
+        ordered, video = self.in_frame_order(), self.video
         ends = ordered.frames.searchsorted(video.numbers, side="right")
-        names = ("ids", "boxes", "scores", "labels", "detection_index")
         for number, time, start, end in zip(video.numbers, video.times, [0, *ends], ends, strict=False):
-            yield Tracks(int(number), *(getattr(ordered, each)[start:end] for each in names), float(time))
+            columns: dict[str, Any] = {name: getattr(ordered, name)[start:end] for name in _TRACK_COLUMNS}
+            yield Tracks(int(number), **columns, time=float(time), class_names=self.class_names)
+
+    def to_dict(self) -> dict[str, list[Any]]:
+        """The columns of ``Tracks.to_dict``, for the whole video."""
+        return as_columns(self, self.frames.tolist(), self.times.tolist())
 
     @cached_property
     def places(self) -> np.ndarray:
@@ -125,6 +135,12 @@ class Tracklets:
     def steady_boxes(self) -> np.ndarray:
         """The boxes as a camera that stood still would have seen them."""
         return self.boxes - self.video.drift[self.places]
+
+    def in_video(self, video: FrameTable) -> "Tracklets":
+        return replace(self, video=video, spare=None if self.spare is None else self.spare.in_video(video))
+
+    def in_frame_order(self) -> "Tracklets":
+        return self[np.lexsort((self.ids, self.frames))]
 
     def by_track(self) -> "Tracklets":
         """Ordered by id, and then by frame."""

@@ -99,15 +99,7 @@ class Tracks:
 
     def to_dict(self) -> dict[str, list[Any]]:
         """Columns of plain values, as ``pandas.DataFrame`` and ``json.dumps`` take them."""
-        return {
-            "frame": [self.frame] * len(self),
-            "time": [self.time] * len(self),
-            "id": self.ids.tolist(),
-            "class": self.names,
-            "score": self.scores.tolist(),
-            **dict(zip(("x1", "y1", "x2", "y2"), self.boxes.T.tolist(), strict=True)),
-            "predicted": (self.detection_index < 0).tolist(),
-        }
+        return as_columns(self, [self.frame] * len(self), [self.time] * len(self))
 
     def to_supervision(self) -> Any:
         """A ``supervision.Detections`` with ``tracker_id``, and with the masks and data of such an input."""
@@ -115,3 +107,16 @@ class Tracks:
 
     def _columns(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in ("ids", "boxes", "scores", "labels", "detection_index")}
+
+
+def as_columns(tracks: Any, frames: list[int], times: list[float]) -> dict[str, list[Any]]:
+    """For ``Tracks`` and ``Tracklets``."""
+    return {
+        "frame": frames,
+        "time": times,
+        "id": tracks.ids.tolist(),
+        "class": _names(tracks.labels, tracks.class_names),
+        "score": tracks.scores.tolist(),
+        **dict(zip(("x1", "y1", "x2", "y2"), tracks.boxes.T.tolist(), strict=True)),
+        "predicted": (tracks.detection_index < 0).tolist(),
+    }
