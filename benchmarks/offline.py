@@ -4,6 +4,7 @@ import argparse
 import time
 from collections import defaultdict
 from dataclasses import replace
+from typing import Any
 
 from rival_trackers import add_environment_option, use_environment
 from rivals import FILLED_GAP, filled, race, score
@@ -18,7 +19,7 @@ from mottrack_plugin.pipeline.mending import STEPS, build_mender
 from mottrack_plugin.structures import Tracks
 from mottrack_plugin.structures.recording import Recording
 
-VARIANTS = {
+VARIANTS: dict[str, dict[str, Any]] = {
     "Offline": {},
     "Without cutting": dict(steps=STEPS[1:]),
     "Without cutting and linking": dict(steps=STEPS[2:]),

@@ -85,6 +85,13 @@ def test_the_readme_and_the_tracking_page(street, tmp_path):
     assert len(list(Video.open(tmp_path / "out/street.mp4"))) == 2
 
 
+def test_the_offline_page(street, tmp_path):
+    """Its Python blocks assert their own results."""
+    run_page("docs/offline.md")
+    assert (tmp_path / "mended/street.txt").is_file()
+    exec("".join(blocks(REPOSITORY / "docs/offline.md", "python")), {})
+
+
 def test_the_python_page(street, capsys):
     """The page's blocks assert their own results, except for those that print."""
     exec("".join(blocks(REPOSITORY / "docs/python.md", "python")), {})

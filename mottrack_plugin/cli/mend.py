@@ -6,7 +6,7 @@ from typing import Any
 
 from ..formats.outputs import OutputGuard
 from ..formats.sequence import SPLITS
-from .output_options import add_overwrite_option
+from .output_options import add_overwrite_option, named_weights
 from .tracker_options import add_settings_option
 
 
@@ -39,7 +39,7 @@ def run(args: argparse.Namespace) -> None:
 
     results = sources_with_results(args.source, args.results)
     inputs = [box_files(args.results), *(path for source, _ in results for path in source_files(source))]
-    inputs += [Path(value) for key, value in args.set if key == "mending_weights"]
+    inputs += named_weights(args.set)
     outputs = planned_results([source for source, _ in results], args.out, args.video)
     with OutputGuard(outputs, inputs, args.overwrite):
         from ..apis.track_files import mend_sources

@@ -38,6 +38,10 @@ def tracking_inputs(args: argparse.Namespace, sources: list["Source"]) -> Iterat
         yield args.checkpoint
 
 
+def named_weights(settings: list[tuple[str, object]]) -> list[Path]:
+    return [Path(str(value)) for key, value in settings if key == "mending_weights" and value]
+
+
 def file_or_name(text: str) -> Path | str:
     """For an argument that is either a file or the name of something shipped."""
     return Path(text) if Path(text).is_file() else text.removesuffix(".py")

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from ..formats.outputs import OutputGuard
-from .output_options import add_overwrite_option, tracking_inputs
+from .output_options import add_overwrite_option, named_weights, tracking_inputs
 from .tracker_options import add_settings_option, add_tracker_options, tracker_from
 
 
@@ -34,7 +34,8 @@ def run(args: argparse.Namespace) -> None:
     # A mistyped path or a refused output should not have to wait for torch.
     sources = find_all_sources(args.sources, args.detections, args.births)
     outputs = planned_results(sources, args.out, args.video)
-    with OutputGuard(outputs, tracking_inputs(args, sources), args.overwrite):
+    inputs = [*tracking_inputs(args, sources), *named_weights(args.set_offline)]
+    with OutputGuard(outputs, inputs, args.overwrite):
         from ..apis.track_files import track_sources
 
         tracker, mender = tracker_from(args), None

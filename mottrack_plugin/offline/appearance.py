@@ -39,7 +39,7 @@ class Appearance:
         same, others, tracks = self._samples(tracklets)
         if len(others):
             gap = np.median(same) - np.median(others)
-            spread = np.hypot(*(_deviation(each) for each in (same, others))) + _TINY
+            spread = np.hypot(_deviation(same), _deviation(others)) + _TINY
             self._middle, self._span = np.median(others) + gap / 2, max(gap, spread)
             self._quality = np.clip(gap / spread, 0, _BEST_SEPARATION) / _GOOD_SEPARATION
             self._quality *= tracks / (tracks + _HALF_BELIEVED_TRACKS)

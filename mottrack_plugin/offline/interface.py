@@ -58,6 +58,5 @@ class Network(Protocol):
 
 
 _WIDTHS = (PIECE_FEATURES, PIECE_FEATURES, LINK_FEATURES, APPEARANCE_FEATURES, BOX_FEATURES)
-NO_INPUTS = Inputs._make(
-    [*(np.zeros((0, each), np.float32) for each in _WIDTHS), *np.zeros((2, 0), np.int64)]
-)
+_NO_ROWS = [*(np.zeros((0, each), np.float32) for each in _WIDTHS), *np.zeros((2, 0), np.int64)]
+NO_INPUTS: Inputs[np.ndarray] = Inputs(*_NO_ROWS)

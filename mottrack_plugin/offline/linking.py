@@ -106,7 +106,8 @@ class LearnedLinker(Step):
         graph = coo_array((np.ones(len(rows)), (rows, columns + count)), shape=(2 * count, 2 * count))
         moves = connected_components(graph, directed=False)[1][rows]
         worth = np.bincount(moves, np.where(stands, -gains, gains))
-        breaks, broken = defaultdict(list), defaultdict(list)
+        breaks: dict[int, list[tuple[int, float]]] = defaultdict(list)
+        broken: dict[int, list[float]] = defaultdict(list)
         for move, row in zip(moves[stands].tolist(), rows[stands].tolist(), strict=True):
             breaks[move].append((chains.tracks[row], times[row]))
         is_made = np.ones(len(worth), dtype=bool)

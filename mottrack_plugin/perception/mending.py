@@ -13,7 +13,7 @@ class MendingWeights:
     """The ``mending.onnx`` that training wrote, or by default the shipped one."""
 
     def __init__(self, weights: str | Path | None = None) -> None:
-        self._session = NetworkSession(weights or MENDING_WEIGHTS, "mending", LAYOUT).session
+        self._session = NetworkSession(str(weights or MENDING_WEIGHTS), "mending", LAYOUT).session
 
     def decide(self, inputs: Inputs[np.ndarray]) -> Decisions[np.ndarray]:
         return Decisions(*self._session.run(None, inputs._asdict()))

@@ -1,12 +1,11 @@
 """Recent lessons, from which the training batches are drawn."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor
 
-from ..tracking.learned.interface import Inputs, Targets
 from .teacher import Lesson
 
 
@@ -41,7 +40,8 @@ class ReplayBuffer:
         self._weights = np.append(self._weights, added)[-self._capacity :]
         self._odds = np.cumsum(self._weights)
 
-    def sample(self, shards: int) -> tuple[Inputs[Tensor], Targets[Tensor]]:
+    def sample(self, shards: int) -> tuple[Any, Any]:
+        """The inputs and the targets of so many shards, as tensors."""
         drawn = self._odds.searchsorted(self._odds[-1] * self._random.random(shards))
         inputs, targets = _joined([self._shards[each] for each in drawn])
         tensors = [torch.from_numpy(each) for each in (*inputs, *targets)]

@@ -1,7 +1,7 @@
 """Playing the tracker over a labelled clip, and saying what it should have decided in each frame."""
 
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from ..structures import Detections
 from ..structures.boxes import TO_CENTER_AND_SIZE, highest
 from ..tracking.learned import LearnedCue
 from ..tracking.learned.cue import Survey
-from ..tracking.learned.interface import PAIR_IOU, Inputs, Targets
+from ..tracking.learned.interface import PAIR_IOU, Targets
 from ..tracking.motion.trail import sides_of
 from .identities import NOBODY, identify
 
@@ -30,8 +30,10 @@ _RETURN_SECONDS = 3.0
 
 
 class Lesson(NamedTuple):
-    inputs: Inputs[np.ndarray]
-    targets: Targets[np.ndarray]
+    """The ``Inputs`` and the ``Targets`` of the association network, or those of the mending network."""
+
+    inputs: Any
+    targets: Any
 
 
 def play(pipeline: Pipeline, clip: BoxClip) -> tuple[list[Lesson], float]:

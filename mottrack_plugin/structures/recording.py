@@ -42,7 +42,7 @@ class Recording:
         ids, labels = np.zeros(len(found), dtype=np.int64), found.labels.copy()
         ids[rows], labels[rows] = tracks.ids[shown], tracks.labels[shown]
         numbers, boxes = np.full(len(ids), tracks.frame), found.boxes / np.tile(scale, 2)
-        self._rows.append((numbers, ids, boxes, found.probabilities, labels, found.index, ids))
+        self._rows.append((numbers, ids, boxes, found.probabilities, labels, found.index))
         self._frames.append((tracks.frame, tracks.time, _shift(found) / scale, found.is_cut))
         self._scales.append(scale * to_stored)
 
@@ -53,11 +53,10 @@ class Recording:
             np.zeros((len(rows[0]), width)) if each is None else each
             for rows, each in zip(self._rows, self._embeddings, strict=False)
         ]
-        found = Tracklets(
-            *map(np.concatenate, zip(*self._rows, strict=True)),  # type: ignore[call-arg]
-            embeddings=np.concatenate(embeddings, dtype=np.float32),
-            video=FrameTable(numbers, times, shifts, is_cut, self._image_size),
-        )
+        frames, ids, boxes, scores, labels, index = map(np.concatenate, zip(*self._rows, strict=True))
+        video = FrameTable(numbers, times, shifts, is_cut, self._image_size)
+        looks = np.concatenate(embeddings, dtype=np.float32)
+        found = Tracklets(frames, ids, boxes, scores, labels, index, ids, looks, video)
         return replace(found[found.ids > 0], spare=found[found.ids == 0])
 
     def to_stored(self, tracklets: Tracklets) -> Tracklets:
