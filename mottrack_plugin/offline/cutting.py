@@ -9,46 +9,46 @@ from scipy.ndimage import maximum_filter1d
 from ..structures.tracklets import Tracklets
 from ..tracking.part import option
 from .appearance import Appearance
-from .measures import Occlusion, contacts, jolts, steps_of
+from .measures import Occlusion, contacts, path_residuals, steps_of
 from .runs import run_numbers
 from .step import Step
 
 
 @TASK_UTILS.register_module()
 @dataclass(kw_only=True)
-class DoubtCutter(Step):
-    """Cuts at gaps, and where the doubt between two frames is high and the highest nearby:
+class AmbiguityCutter(Step):
+    """Cuts at gaps, and where the ambiguity between two frames is high and the highest nearby:
 
-    doubt = the share in common with another box + jolt_weight * the box's distance from a straight line
+    ambiguity = the share in common with another box + jump_weight * the box's distance from a straight line
             + change_weight * the change of appearance
 
     The tracks that touch a cut one are cut in the same place, so that they can swap there.
 
     Args:
-        least_doubt: Raising it makes fewer cuts.
+        min_ambiguity: Raising it makes fewer cuts.
         spacing_seconds: Raising it keeps cuts farther apart.
         touching_iou: Raising it cuts fewer of the neighbours.
         kept_gap_seconds: A track that came back after a longer gap is believed, since boxes say little then.
     """
 
-    least_doubt: float = option(0.5)
-    jolt_weight: float = option(5.0)
+    min_ambiguity: float = option(0.5)
+    jump_weight: float = option(5.0)
     change_weight: float = option(1.5)
     spacing_seconds: float = option(0.35)
     touching_iou: float = option(0.25, high=1)
     kept_gap_seconds: float = option(5.0)
 
     def __call__(self, tracklets: Tracklets) -> Tracklets:
-        pairs, (rows, offsets) = contacts(tracklets), jolts(tracklets)
+        pairs, (rows, offsets) = contacts(tracklets), path_residuals(tracklets)
         occlusion, steps = Occlusion.of(tracklets, pairs), steps_of(tracklets)
-        doubt = occlusion.contact.copy()
-        doubt[rows] += self.jolt_weight * offsets.mean(axis=1)
-        reach = min(round(self.spacing_seconds / tracklets.video.interval), len(doubt))
+        ambiguity = occlusion.contact.copy()
+        ambiguity[rows] += self.jump_weight * offsets.mean(axis=1)
+        reach = min(round(self.spacing_seconds / tracklets.video.interval), len(ambiguity))
         changes = Appearance(tracklets, occlusion.clearness).changes(tracklets.ids, reach + 1)
         between = np.full(len(tracklets), -1.0)
-        between[steps] = (doubt[steps] + doubt[steps + 1]) / 2 + self.change_weight * changes[steps]
+        between[steps] = (ambiguity[steps] + ambiguity[steps + 1]) / 2 + self.change_weight * changes[steps]
         is_peak = (between == maximum_filter1d(between, 2 * reach + 1)) & (between != np.roll(between, 1))
-        is_last = (between < 0) | (is_peak & (between >= self.least_doubt))
+        is_last = (between < 0) | (is_peak & (between >= self.min_ambiguity))
 
         pairs, is_first = pairs[pairs.iou >= self.touching_iou], np.roll(is_last, 1)
         is_last[pairs.columns[is_last[pairs.rows]]] = True

@@ -54,7 +54,7 @@ def _cells(tracklets: Tracklets) -> tuple[np.ndarray, np.ndarray]:
         np.quantile(each, np.arange(1, side) / side).searchsorted(each)
         for each in box_centers(tracklets.boxes).T
     )
-    return x + (side + 1) * y, np.add.outer(_AROUND, (side + 1) * _AROUND).ravel()
+    return np.asarray(x + (side + 1) * y), np.add.outer(_AROUND, (side + 1) * _AROUND).ravel()
 
 
 def _within(asked: np.ndarray, spans: np.ndarray, offered: np.ndarray) -> Iterator[Pairs]:

@@ -48,7 +48,7 @@ class LearnedLinker(Step):
         gap_seconds: The longest gap that a new link may cross. The first two rounds allow only a part of it.
         most_rounds: It stops sooner when a round changes nothing.
         link_threshold: The probability that a new link needs. Raising it joins fewer tracks.
-        loyalty: So much is added to the probability of a link that stands. Raising it changes less.
+        standing_bonus: So much is added to the probability of a link that stands. Raising it changes less.
         settle_seconds: A round changes a track only once in this time, since all the cuts of one crossing
             call for the same swap, and a second would undo the first.
     """
@@ -57,7 +57,7 @@ class LearnedLinker(Step):
     gap_seconds: float = option(15.0)
     most_rounds: int = option(5)
     link_threshold: float = option(0.35, high=1)
-    loyalty: float = option(0.1)
+    standing_bonus: float = option(0.1)
     settle_seconds: float = option(2.0)
 
     def __call__(self, tracklets: Tracklets) -> Tracklets:
@@ -88,7 +88,7 @@ class LearnedLinker(Step):
                 odds, weights = self.network.decide(inputs).link_odds, link_weights(ends, starts, pairs)
             stands = chains.following[rows] == columns
             is_allowed = stands | (starts.times[columns] - ends.times[rows] <= share * self.gap_seconds)
-            gains = (expit(odds) - self.link_threshold + self.loyalty * stands) * weights * is_allowed
+            gains = (expit(odds) - self.link_threshold + self.standing_bonus * stands) * weights * is_allowed
             before, chains = chains, self._improved(chains, pairs, gains, ends.times)
             yield Round(inputs, before, chains, weights)
             if chains is before and share == 1:

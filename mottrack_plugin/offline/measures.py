@@ -65,7 +65,7 @@ def steps_of(tracklets: Tracklets) -> np.ndarray:
     return np.flatnonzero(is_step & ~tracklets.video.is_cut[tracklets.places[1:]])
 
 
-def jolts(tracklets: Tracklets) -> tuple[np.ndarray, np.ndarray]:
+def path_residuals(tracklets: Tracklets) -> tuple[np.ndarray, np.ndarray]:
     """The rows that have a neighbour on both sides, and how far each lies from the line between those, in
     centre and size and as a share of its sides."""
     steps = steps_of(tracklets)
@@ -95,7 +95,7 @@ def scene_features(tracklets: Tracklets, occlusion: Occlusion) -> np.ndarray:
     given = replace(tracklets, ids=tracklets.former_ids)
     order = np.lexsort((given.frames, given.ids))
     given, steps = given[order], steps_of(given[order])
-    errors = np.log(np.vstack([jolts(given)[1], np.full(4, _USUAL_ERROR)]) + SMALLEST_SHARE / 3)
+    errors = np.log(np.vstack([path_residuals(given)[1], np.full(4, _USUAL_ERROR)]) + SMALLEST_SHARE / 3)
     positions = given.steady_boxes @ TO_CENTER_AND_SIZE
     speeds = np.abs(np.diff(positions, axis=0)[steps]) / np.tile(positions[steps, 2:], 2)
     speeds = np.vstack([speeds / np.diff(given.times)[steps, None], np.full(4, _USUAL_SPEED)])

@@ -9,7 +9,7 @@ from ..offline.interface import Network
 from ..perception.mending import MendingWeights
 from .building import build_each
 
-STEPS = ("DoubtCutter", "LearnedLinker", "SnappingFiller", "LearnedRefiner")
+STEPS = ("AmbiguityCutter", "LearnedLinker", "SnappingFiller", "LearnedRefiner")
 
 
 def build_mender(settings: Mapping[str, Any], network: Network | None = None) -> Mender:

@@ -52,13 +52,13 @@ def tracked(pipeline: Pipeline, clip: BoxClip, as_reported: bool) -> Tracklets:
         if as_reported and len(detections):
             # A box that was only predicted shows nothing.
             taken = detections[detections.index.searchsorted(tracks.detection_index)]
-            looks = {
+            features = {
                 name: values * (tracks.detection_index >= 0)[:, None]
                 for name, values in taken.features.items()
                 if name == EMBEDDING
             }
             detections = Detections.of(
-                tracks.boxes, tracks.scores, features=looks, warp=taken.warp, image_size=taken.image_size
+                tracks.boxes, tracks.scores, features=features, warp=taken.warp, image_size=taken.image_size
             )
             tracks = replace(tracks, detection_index=detections.index)
         recording.expect(detections)

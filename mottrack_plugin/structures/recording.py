@@ -55,8 +55,8 @@ class Recording:
         ]
         frames, ids, boxes, scores, labels, index = map(np.concatenate, zip(*self._rows, strict=True))
         video = FrameTable(numbers, times, shifts, is_cut, self._image_size)
-        looks = np.concatenate(embeddings, dtype=np.float32)
-        found = Tracklets(frames, ids, boxes, scores, labels, index, ids, looks, video)
+        table = np.concatenate(embeddings, dtype=np.float32)
+        found = Tracklets(frames, ids, boxes, scores, labels, index, ids, table, video)
         return replace(found[found.ids > 0], spare=found[found.ids == 0])
 
     def to_stored(self, tracklets: Tracklets) -> Tracklets:

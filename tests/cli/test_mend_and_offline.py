@@ -75,7 +75,7 @@ def test_classes_and_an_empty_file_come_through(street, tmp_path):
         ("street-1", walker(range(1, 61)), ("--split", "val-half"), "outside val-half"),
         ("street-1", walker(range(1, 61), -1), (), "id -1"),
         ("street-2", walker(range(1, 61)), (), "named after another video"),
-        ("street-1", walker(range(1, 61)), ("--set", "loyality=1"), "'loyalty'"),
+        ("street-1", walker(range(1, 61)), ("--set", "standing_bonos=1"), "'standing_bonus'"),
     ],
 )
 def test_results_that_do_not_fit_are_refused(name, rows, options, cause, street, tmp_path, capsys):

@@ -7,7 +7,7 @@ import pytest
 from track_rows import crossing, swapped, walk
 
 from mottrack_plugin import mend
-from mottrack_plugin.offline import DoubtCutter, LearnedLinker, Mender, SnappingFiller
+from mottrack_plugin.offline import AmbiguityCutter, LearnedLinker, Mender, SnappingFiller
 from mottrack_plugin.offline.appearance import Appearance
 from mottrack_plugin.offline.chains import Chains
 from mottrack_plugin.offline.interface import LINK_STANDS, Decisions
@@ -25,7 +25,7 @@ def last_frames(pieces):
 
 def cuts(tracklets):
     """Each former id, and the frames after which it is cut."""
-    pieces = DoubtCutter()(tracklets)
+    pieces = AmbiguityCutter()(tracklets)
     return set(last_frames(pieces[:-1][(np.diff(pieces.ids) != 0) & (np.diff(pieces.former_ids) == 0)]))
 
 
@@ -55,7 +55,7 @@ def test_a_change_of_appearance_is_cut():
 
 def test_appearance_speaks_for_a_link_only_if_it_tells_the_objects_apart():
     tracklets = tracklets_of(*(walk(n, [*range(1, 40), *range(50, 90)], (100 * n, 0)) for n in range(6)))
-    chains, pairs = Chains.of(DoubtCutter()(tracklets)), (np.array([0, 0]), np.array([1, 3]))
+    chains, pairs = Chains.of(AmbiguityCutter()(tracklets)), (np.array([0, 0]), np.array([1, 3]))
 
     def evidence(objects):
         features = Appearance(looking_as(tracklets, objects), np.ones(len(objects))).link_features(
@@ -83,7 +83,7 @@ class Loyal:
 
 def test_many_cuts_that_call_for_one_swap_make_it_once():
     given = tracklets_of(swapped(crossing(), 60))
-    cutter = DoubtCutter(spacing_seconds=0)
+    cutter = AmbiguityCutter(spacing_seconds=0)
     assert len(cuts(given)) and len(set(cutter(given).ids)) > 6
     mended = Mender([cutter, LearnedLinker(network=ByHeight())])(given)
     far = np.abs(mended.frames - 60) > 12
@@ -96,7 +96,7 @@ def test_many_cuts_that_call_for_one_swap_make_it_once():
 def test_links_that_the_network_approves_stay():
     given = tracklets_of(swapped(crossing(), 60))
     assert np.array_equal(
-        Mender([DoubtCutter(), LearnedLinker(network=Loyal())])(given).by_track().ids, given.ids
+        Mender([AmbiguityCutter(), LearnedLinker(network=Loyal())])(given).by_track().ids, given.ids
     )
 
 
