@@ -45,11 +45,14 @@ class Spy:
     def reset(self):
         self.shapes = []
 
-    def update(self, frame, detections=None, births=None, **_):
+    def prepare(self, frame, detections=None, births=None, **_):
         self.shapes.append(frame.shape[1::-1])
         boxes = np.array([[0, 0, *self.shapes[-1]]], float) if detections is None else detections[:, :4]
         self.boxes, ones = boxes, np.ones(len(boxes), int)
         return Tracks(len(self.shapes), ones, boxes, ones, ones)
+
+    def track(self, prepared):
+        return prepared
 
     def flush(self):
         return []
