@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from copy import deepcopy
+from difflib import get_close_matches
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,7 @@ from typing import Any
 from mmengine.config import Config
 
 from .errors import InputError, nearest_name
+from .model_zoo import zoo_models, zoo_weights
 
 STARTER_MODEL = "relationtrack_people"
 MOT17_STARTER_MODEL = "relationtrack_r18_mot17"
@@ -32,11 +34,18 @@ def load_config(name_or_path: str | Path) -> Config:
     if not path.is_file() and not is_mmdets:
         shipped = _shipped_models()
         name = str(name_or_path).removesuffix(".py")
-        if name not in shipped:
+        if name not in shipped and name.lower() not in zoo_models():
+            close = get_close_matches(name.lower(), zoo_models(), n=1)
             raise InputError(
                 f"{name_or_path}: no such config file; the shipped ones are {', '.join(shipped)}"
+                + (f". The nearest in mmdet's model zoo is {close[0]}" if close else "")
+                + (
+                    f". A model of the Hugging Face Hub is written hf:{name}"
+                    if name.count("/") == 1 and not path.suffix
+                    else ""
+                )
             )
-        path = shipped[name]
+        path = shipped.get(name) or zoo_models()[name.lower()].config
     try:
         if is_mmdets:
             from mmengine.hub import get_config  # It imports torch.
@@ -52,12 +61,13 @@ def is_shipped(name: str) -> bool:
 
 
 def starter_weights(cfg: Config) -> Path:
-    """The weights that ship under the config's name, or under the name in its ``starter_weights``."""
+    """The weights that ship under the config's name, or under the name in its ``starter_weights``. For
+    one of mmdet's own configs, those of its model zoo."""
     name = cfg.get("starter_weights", Path(cfg.filename).stem)
     path = _WEIGHTS / f"{name}.pth"
-    if not path.exists():
+    if (found := path if path.exists() else zoo_weights(cfg.filename)) is None:
         raise InputError(f"{cfg.filename}: no starter weights come with this config; give a checkpoint")
-    return path
+    return found
 
 
 def weights_file(cfg: Config, checkpoint: str | Path | None) -> Path:

@@ -1,16 +1,54 @@
 """The error for anything that the user can put right."""
 
+import logging
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 from numbers import Real
 from typing import TypeVar
+
+logger = logging.getLogger(__name__)
 
 Number = TypeVar("Number", int, float)
 
 
 class InputError(ValueError):
     """A bad file, option or value. The message names it and the cause."""
+
+
+class Failures:
+    """The errors of a run over several sources, in which one bad source stops no other."""
+
+    def __init__(self) -> None:
+        self._errors: list[Exception] = []
+        self._count = 0
+        self._reports = False
+
+    def expect(self, count: int) -> None:
+        """So many sources are left besides those that have failed. If that makes several, each error is
+        logged as it comes."""
+        self._count = count + len(self._errors)
+        self._reports = self._count > 1
+        for error in self._errors if self._reports else ():
+            logger.error("%s", error)
+
+    @contextmanager
+    def noting(self) -> Iterator[None]:
+        try:
+            yield
+        except (InputError, OSError) as error:
+            self._errors.append(error)
+            if self._reports:
+                logger.error("%s", error)
+
+    def raise_any(self) -> None:
+        if self._errors and not self._reports:
+            raise self._errors[0]
+        if self._errors:
+            raise InputError(
+                f"{len(self._errors)} of {self._count} sources failed; the first was {self._errors[0]}"
+            )
 
 
 def require_range(name: str, value: Number, low: float, high: float = math.inf) -> Number:

@@ -14,9 +14,10 @@ from ..errors import require_range
 from ..evaluation.files import score_folder
 from ..formats.atomic import replacing
 from ..formats.outputs import OutputGuard
+from ..formats.result_files import ResultFiles
 from ..formats.sources import find_sources
 from .running import prepare_config, run_training
-from .track_files import track_sources
+from .track_files import Job, track_source
 from .tracker import Tracker
 
 _CONFIG = "relationtrack_demo"
@@ -44,7 +45,8 @@ def run_demo(
             _draw_scene(folder, seed)
         tracker = Tracker(_CONFIG, checkpoint=run_training(cfg).message_hub.get_info("last_ckpt"))
         sources = [each for folder in unseen for each in find_sources(folder)]
-        written = list(track_sources(tracker, sources, results, with_video=True))
+        job = Job(ResultFiles(results, with_video=True))
+        written = [path for each in sources for path in track_source(tracker, each, job)]
     return score_folder(scenes / "test", results), next(path for path in written if path.suffix == ".mp4")
 
 

@@ -2,45 +2,75 @@
 
 import logging
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import replace
-from itertools import chain
-from pathlib import Path
+from dataclasses import dataclass, replace
+from typing import TypeVar
 
 import numpy as np
 from tqdm import tqdm
 
-from ..errors import InputError
+from ..errors import InputError, require_range
 from ..formats.background import read_ahead
 from ..formats.frames import Frame
 from ..formats.mot_text import Rows
-from ..formats.sources import Source, find_sources
+from ..formats.sources import Source
 from ..formats.video import Video
 from ..structures import Tracks
 from ..structures.recording import Recording
+from ..tracking.clock import MIN_FRAME_RATE
 from .square_pixels import SquarePixels
 from .tracker import Tracker
 
 logger = logging.getLogger(__name__)
 
+Item = TypeVar("Item")
+# tqdm's own would turn to seconds a frame for a slow model.
+_BAR = "{l_bar}{bar}| {n_fmt}/{total_fmt} [{remaining} left,{rate_noinv_fmt}]"
+_LIVE_BAR = "{desc}: {n_fmt} frames [{elapsed},{rate_noinv_fmt}]"
+
+
+@dataclass(frozen=True)
+class Feeding:
+    """Which frames a tracker gets, and how.
+
+    Attributes:
+        keep_images: Whether the frames come back with them.
+        frame_rate: Spaces the frames evenly, in place of their own times.
+        detect_every: The frames between are predicted.
+        title: Of the progress bar. Without one there is none.
+    """
+
+    split: str = "all"
+    keep_images: bool = False
+    frame_rate: float | None = None
+    detect_every: int = 1
+    title: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.frame_rate is not None:
+            require_range("frame_rate", self.frame_rate, MIN_FRAME_RATE)
+        if require_range("detect_every", self.detect_every, 1) % 1:
+            raise InputError(f"detect_every is {self.detect_every}; it must be a whole number")
+
+
+def with_progress(frames: Iterable[Item], count: int | None, feeding: Feeding) -> Iterator[Item]:
+    bar, is_hidden = _BAR if count else _LIVE_BAR, feeding.title is None
+    return iter(
+        tqdm(frames, feeding.title, count, unit=" frames", bar_format=bar, mininterval=1, disable=is_hidden)
+    )
+
 
 def frames_for(
-    tracker: Tracker,
-    source: Source,
-    detections: Rows | None,
-    split: str,
-    keep_images: bool = False,
-    frame_rate: float | None = None,
-) -> tuple[int, Iterator[tuple[Frame, np.ndarray | None]]]:
-    """How many frames to expect, and each with its detections, as the tracker wants them.
-
-    The tracker starts afresh. A ``frame_rate`` spaces the frames evenly, in place of their own times.
-    """
+    tracker: Tracker, source: Source, detections: Rows | None, feeding: Feeding
+) -> Iterator[tuple[Frame, np.ndarray | None]]:
+    """Each frame with its detections, as the tracker wants them. The tracker starts afresh."""
     footage = source.footage
-    tracker.frame_rate = footage.frame_rate if frame_rate is None else frame_rate
+    tracker.frame_rate = feeding.frame_rate or footage.frame_rate
     tracker.reset()
-    with_images = keep_images or tracker.needs_frames or detections is None
+    if detections is not None:
+        tracker.name_classes(dict(enumerate(detections.class_names or ())))
+    with_images = feeding.keep_images or tracker.needs_frames or detections is None
     if isinstance(footage, Video) or footage.images:
         with_images |= tracker.uses_frames
     elif detections is not None and tracker.needs_frames:
@@ -48,10 +78,12 @@ def frames_for(
     # Without frames, seqinfo.ini still tells which detections lie outside them.
     tracker.image_size = None if with_images or isinstance(footage, Video) else footage.image_size
     detected = None if detections is None else detections.frames
-    count, frames = source.frames(split, with_images, frame_rate, detected, tracker.needs_frames)
-    return count, (
+    count, frames = source.frames(
+        feeding.split, with_images, feeding.frame_rate, detected, tracker.needs_frames
+    )
+    return (
         (frame, None if detections is None else _as_table(detections.at(frame.number)))
-        for frame in (read_ahead(frames) if with_images else frames)
+        for frame in with_progress(read_ahead(frames) if with_images else frames, count, feeding)
     )
 
 
@@ -59,52 +91,19 @@ def tracked_frames(
     tracker: Tracker,
     source: Source,
     detections: Rows | None,
-    split: str,
-    keep_images: bool,
-    frame_rate: float | None = None,
-    shows_progress: bool = True,
+    feeding: Feeding,
     recording: Recording | None = None,
 ) -> Iterator[tuple[Frame, Tracks]]:
-    """Each frame with its tracks, once the tracker has settled them. They bear the frame's own number."""
-    births = source.read_births()
-    count, frames = frames_for(tracker, source, detections, split, keep_images, frame_rate)
-    waiting: deque[tuple[Frame, SquarePixels]] = deque()
-    has_tracks = False
-
-    def settled(*results: Tracks) -> Iterator[tuple[Frame, Tracks]]:
-        nonlocal has_tracks
-        for tracks in results:
-            if tracks.frame > 0:
-                has_tracks = has_tracks or len(tracks) > 0
-                frame, square = waiting.popleft()
-                tracks = replace(tracks, frame=frame.number)
-                if recording is not None:
-                    recording.settle(tracks, (1 / square.scale[0], 1 / square.scale[1]))
-                yield frame, square.tracks_to_stored(tracks)
-
-    last_number = 0
-    try:
-        for frame, rows in tqdm(
-            frames, source.name, count, unit="frame", mininterval=1, disable=not shows_progress
-        ):
-            # Only a network cares for the true shape.
-            square = SquarePixels.of(frame) if rows is None or tracker.needs_frames else SquarePixels()
-            starts = None if births is None else births.at(frame.number).boxes
-            last_number = frame.number
-            waiting.append((frame if keep_images else replace(frame, image=None), square))
-            given = (square.image(frame.image), square.from_stored(rows), square.from_stored(starts))
-            prepared = tracker.prepare(*given, time=frame.time)
-            if recording is not None:
-                recording.expect(prepared, tracker.pipeline.appearance_feature)
-            yield from settled(tracker.track(prepared))
-    except (InputError, OSError, KeyboardInterrupt):
-        # The frames so far are still good. A signal in mid-update can leave the tracker unable to say.
-        with suppress(Exception):
-            yield from settled(*tracker.flush())
-        raise
-    yield from settled(*tracker.flush())
-    _warn_of_unused(source, detections, split, last_number)
-    if not has_tracks and (best := tracker.pipeline.filter.best_probability) is not None:
+    """``track_frames`` for a video on disk, with warnings at its end."""
+    births, has_tracks, last_number = source.read_births(), False, 0
+    frames = frames_for(tracker, source, detections, feeding)
+    for frame, tracks in track_frames(tracker, frames, births, feeding, recording):
+        has_tracks, last_number = has_tracks or len(tracks) > 0, frame.number
+        yield frame, tracks
+    _warn_of_unused(source, detections, feeding.split, last_number)
+    if not has_tracks and tracker.classes is not None:
+        logger.warning("%s: no object of those classes became a track", source.name)
+    elif not has_tracks and (best := tracker.pipeline.filter.best_probability) is not None:
         logger.warning(
             "%s: no detection became a track. The best score was %.2f; if such boxes are real objects, lower "
             "birth_score and min_score, or give the detector's score_range",
@@ -113,39 +112,45 @@ def tracked_frames(
         )
 
 
-def stream_images(
-    tracker: Tracker, path: str | Path, detections: str | Path | None
-) -> Iterator[tuple[np.ndarray | None, Tracks]]:
-    """The work of ``Tracker.stream``. A bad path is refused at once, before the first frame is asked for."""
-    return chain.from_iterable(_stream(tracker, each) for each in find_sources(Path(path), detections))
+def track_frames(
+    tracker: Tracker,
+    frames: Iterable[tuple[Frame, np.ndarray | None]],
+    births: Rows | None,
+    feeding: Feeding,
+    recording: Recording | None = None,
+) -> Iterator[tuple[Frame, Tracks]]:
+    """Each frame with its tracks, once the tracker has settled them. They bear the frame's own number."""
+    waiting: deque[tuple[Frame, SquarePixels]] = deque()
 
+    def settled(*results: Tracks) -> Iterator[tuple[Frame, Tracks]]:
+        for tracks in results:
+            if tracks.frame > 0:
+                frame, square = waiting.popleft()
+                tracks = replace(tracks, frame=frame.number)
+                if recording is not None:
+                    recording.settle(tracks, (1 / square.scale[0], 1 / square.scale[1]))
+                yield frame, square.tracks_to_stored(tracks)
 
-def _stream(tracker: Tracker, source: Source) -> Iterator[tuple[np.ndarray | None, Tracks]]:
-    """One frame is held back, so that all the tracks still alive can end on the video's last."""
-    has_images = isinstance(source.footage, Video) or bool(source.footage.images)
-    held, own_size, own_rate = None, tracker.image_size, tracker.frame_rate
     try:
-        for each in tracked_frames(
-            tracker, source, source.read_detections(), "all", has_images, shows_progress=False
-        ):
-            if held is not None:
-                yield held[0].image, held[1]
-            held = each
-    except InputError:
-        if held is not None:
-            yield held[0].image, held[1]
+        for index, (frame, rows) in enumerate(frames):
+            # Only a network cares for the true shape.
+            square = SquarePixels.of(frame) if rows is None or tracker.needs_frames else SquarePixels()
+            waiting.append((frame if feeding.keep_images else replace(frame, image=None), square))
+            image, is_detected = square.image(frame.image), index % feeding.detect_every == 0
+            if is_detected:
+                starts = None if births is None else square.from_stored(births.at(frame.number).boxes)
+                prepared = tracker.prepare(image, square.from_stored(rows), starts, time=frame.time)
+            else:
+                prepared = tracker.prepare_undetected(image, frame.time)
+            if recording is not None:
+                recording.expect(prepared, tracker.pipeline.appearance_feature)
+            yield from settled(tracker.track(prepared, is_detected))
+    except (InputError, OSError, KeyboardInterrupt):
+        # The frames so far are still good. A signal in mid-update can leave the tracker unable to say.
+        with suppress(Exception):
+            yield from settled(*tracker.flush())
         raise
-    finally:
-        tracker.image_size, tracker.frame_rate = own_size, own_rate
-    if held is not None:
-        frame, tracks = held
-        square = (
-            SquarePixels.of(frame)
-            if source.detections_path is None or tracker.needs_frames
-            else SquarePixels()
-        )
-        rest = square.tracks_to_stored(replace(tracks, ended=tracker.finish())).ended
-        yield frame.image, replace(tracks, ended=tracks.ended.joined(rest))
+    yield from settled(*tracker.flush())
 
 
 def _warn_of_unused(source: Source, detections: Rows | None, split: str, last_number: int) -> None:

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
-from tqdm import tqdm
 
 from ..errors import InputError
 from ..formats.background import read_ahead
@@ -20,7 +19,7 @@ from ..structures import Tracks
 from ..structures.overlaps import TooManyOverlaps
 from ..structures.recording import Recording
 from ..tracking.filtering import as_probabilities
-from .frame_loop import frames_for, tracked_frames
+from .frame_loop import Feeding, frames_for, tracked_frames
 from .tracker import Tracker
 
 if TYPE_CHECKING:
@@ -32,14 +31,12 @@ def tracked_offline(
     mender: "Mender",
     source: Source,
     detections: Rows | None,
-    split: str,
-    keep_images: bool,
-    frame_rate: float | None,
+    feeding: Feeding,
 ) -> Iterator[tuple[Frame, Tracks]]:
     """As ``tracked_frames``, but the first frame comes only when all are tracked."""
     recording = Recording()
     try:
-        for _ in tracked_frames(tracker, source, detections, split, False, frame_rate, recording=recording):
+        for _ in tracked_frames(tracker, source, detections, replace(feeding, keep_images=False), recording):
             pass
     except (InputError, OSError, KeyboardInterrupt):
         # The frames so far are still good.
@@ -47,7 +44,7 @@ def tracked_offline(
             yield from _mended(mender, recording)
         raise
     mended = _mended(mender, recording)
-    yield from _with_images(mended, source, detections, split, frame_rate) if keep_images else mended
+    yield from _with_images(mended, source, detections, feeding)
 
 
 def read_own_results(source: Source, path: Path, split: str) -> Rows:
@@ -67,17 +64,14 @@ def mended_results(
     source: Source,
     path: Path,
     results: Rows,
-    split: str,
-    keep_images: bool,
-    frame_rate: float | None,
+    feeding: Feeding,
 ) -> Iterator[tuple[Frame, Tracks]]:
     """``reader`` tracks nothing. It takes the camera's motion and the boxes' appearance from any frames."""
     ids = np.unique(results.ids, return_inverse=True)[1] + 1
     results, recording = replace(results, ids=ids, scores=as_probabilities(results.scores)), Recording()
-    count, frames = frames_for(reader, source, results, split, frame_rate=frame_rate)
     following, unread = BoxFollowing(), len(results)
     try:
-        for frame, rows in tqdm(frames, source.name, count, unit="frame", mininterval=1):
+        for frame, rows in frames_for(reader, source, results, replace(feeding, keep_images=False)):
             here = results.at(frame.number)
             if frame.image is not None and reader.uses_frames and not following.is_settled:
                 following.add(frame.image, here.ids, here.boxes)
@@ -100,7 +94,7 @@ def mended_results(
         mended = _mended(mender, recording, has_spare=False)
     except TooManyOverlaps as error:
         raise InputError(f"{path}: {error}") from error
-    return _with_images(mended, source, results, split, frame_rate) if keep_images else mended
+    return _with_images(mended, source, results, feeding)
 
 
 def _mended(mender: "Mender", recording: Recording, has_spare: bool = True) -> Iterator[tuple[Frame, Tracks]]:
@@ -115,12 +109,11 @@ def _with_images(
     mended: Iterator[tuple[Frame, Tracks]],
     source: Source,
     rows: Rows | None,
-    split: str,
-    frame_rate: float | None,
+    feeding: Feeding,
 ) -> Iterator[tuple[Frame, Tracks]]:
-    """A whole video's images would not fit in memory, so they are read a second time."""
-    frames = source.frames(
-        split, True, frame_rate, None if rows is None else rows.frames, needs_images=False
-    )[1]
-    for frame, (_, tracks) in zip(read_ahead(frames), mended, strict=False):
-        yield frame, tracks
+    """A whole video's images would not fit in memory, so any that are wanted are read a second time."""
+    if not feeding.keep_images:
+        return mended
+    detected = None if rows is None else rows.frames
+    frames = source.frames(feeding.split, True, feeding.frame_rate, detected, needs_images=False)[1]
+    return ((frame, tracks) for frame, (_, tracks) in zip(read_ahead(frames), mended, strict=False))

@@ -7,8 +7,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from tqdm import tqdm
-
 from ..errors import InputError
 from ..evaluation.files import compare_file, count, write_tracks
 from ..evaluation.official import summarize
@@ -17,7 +15,7 @@ from ..formats.sequence import Sequence
 from ..formats.sources import Source
 from ..pipeline import Pipeline
 from ..structures import Detections, Tracks
-from .frame_loop import frames_for
+from .frame_loop import Feeding, frames_for
 from .tracker import Tracker
 
 
@@ -33,9 +31,10 @@ def record(tracker: Tracker, source: Source, split: str) -> Clip:
     sequence = source.footage
     if not isinstance(sequence, Sequence) or not sequence.has_ground_truth():
         raise InputError(f"{source.name}: has no ground truth")
-    count, frames = frames_for(tracker, source, source.read_detections(), split)
     recorded = {}
-    for frame, rows in tqdm(frames, desc=source.name, total=count, unit="frame", mininterval=1):
+    for frame, rows in frames_for(
+        tracker, source, source.read_detections(), Feeding(split, title=source.name)
+    ):
         # A whole video's images would not fit in memory.
         recorded[frame.number] = replace(tracker.prepare(frame.image, rows, time=frame.time), image=None)
     if not recorded:

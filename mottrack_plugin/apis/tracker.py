@@ -10,10 +10,11 @@ from numpy.typing import ArrayLike
 
 from ..errors import InputError, require_range
 from ..structures import Detections, EndedTracks, Tracks
-from ..structures.detections import EMBEDDING
+from ..structures.classes import ClassChoice, may_be_a_person
+from ..structures.detections import EMBEDDING, IS_WANTED, MAY_BE_PERSON
 from ..structures.interchange import to_detections, to_embeddings, to_table
 from ..tracking.part import require_numbers
-from .setup import choose_setup
+from .setup import choose_setup, encoder_weights
 
 
 class Tracker:
@@ -24,7 +25,8 @@ class Tracker:
 
     Args:
         model: The config, by name or path, of a RelationTrack, an mmdet detector, or a pair scorer
-            (which then gets its boxes from the starter model). By default, the starter model.
+            (which then gets its boxes from the starter model). It may also be a name from mmdet's model zoo,
+            or ``hf:OWNER/NAME`` or ``hf:FOLDER`` for one of transformers. By default, the starter model.
         checkpoint: Its weights, or its export as ``.onnx``. By default, the starter weights.
         tracker: ``fusion``, ``motion`` (no appearance), ``relationtrack`` (the model's own), ``blstm``,
             ``blstm-mht``, ``blstm-gte``, one of mmdet's such as ``ByteTracker``,
@@ -38,6 +40,8 @@ class Tracker:
         fill_gaps: Fill gaps of up to so many frames, which delays the output by as many.
         precision: ``auto``, ``fp32``, ``bf16``, ``fp16`` or ``int8``.
         class_names: The names of your detections' labels, as a list or by label.
+        classes: Track only these, by name or by label.
+        encoder: A model of timm or the Hugging Face Hub, which describes the appearance of any class.
         settings: Any of the tracker's settings, such as ``birth_score=0.3``.
     """
 
@@ -53,16 +57,24 @@ class Tracker:
         fill_gaps: int | None = None,
         precision: str | None = None,
         class_names: Sequence[str] | Mapping[int, str] | None = None,
+        classes: Iterable[str | int] | None = None,
+        encoder: str | Path | None = None,
         **settings: Any,
     ) -> None:
         named = {"score_range": score_range, "fill_gaps": fill_gaps}
         settings |= {key: value for key, value in named.items() if value is not None}
         setup = choose_setup(model, checkpoint, tracker, settings)
+        self.classes = None if classes is None else ClassChoice(classes)
+        self.encoder = None if encoder is None else encoder_weights(encoder, device, precision)
+        if self.encoder is not None:
+            setup = setup.with_encoder()
+            self.encoder.get()
         self.pipeline = setup.build_pipeline(device, precision)
         self.detector = setup.detector_weights(device, precision)
         self.frame_rate = frame_rate
         self.image_size = None if image_size is None else checked_size(image_size)
         self._given_names = {} if class_names is None else _by_label(class_names)
+        self._class_names: dict[int, str] = {}
         self.reset()
         if self.pipeline.needs_embeddings or setup.detector is not None or setup.checkpoint:
             self.detector.get()  # A bad checkpoint should fail here, not at the first frame.
@@ -80,7 +92,7 @@ class Tracker:
     @property
     def uses_frames(self) -> bool:
         """Whether the image improves the tracks of given detections."""
-        return self.pipeline.uses_frames
+        return self.pipeline.uses_frames or self.encoder is not None
 
     @property
     def dropped(self) -> int:
@@ -91,6 +103,20 @@ class Tracker:
     def num_classes(self) -> int:
         """How many classes the model detects."""
         return len(self.detector.get().class_names)
+
+    def detector_classes(self) -> dict[int, str]:
+        """The model's classes by label. It refuses any of ``classes`` that is not among them."""
+        names = dict(enumerate(self.detector.get().class_names)) | self._given_names
+        if self.classes is not None and (complaint := self.classes.complaint(names, names)):
+            hint = ". For other objects, give a model such as hf:facebook/detr-resnet-50" * (len(names) == 1)
+            raise InputError(f"in this model, {complaint}{hint}")
+        return names
+
+    def name_classes(self, names: Mapping[int, str]) -> None:
+        """For the detections of this video. Those in ``class_names`` come first."""
+        if not (dict(names) | self._given_names).items() <= self._class_names.items():
+            self._class_names = self._class_names | dict(names) | self._given_names
+            self._read_names()
 
     def update(
         self,
@@ -117,26 +143,22 @@ class Tracker:
 
         No track counts this frame as a miss. The image, if given, tells how the camera moved.
         """
-        self.pipeline.tracker.clock.check(time)
-        empty = Detections.empty(time=time, image_size=self._size_of(frame))
-        if frame is not None:
-            # The camera is followed outside the boxes, and the last tracks are the best guess at those.
-            last = self.pipeline.tracker.latest
-            guess = Detections.of(last.boxes, last.scores, time=time)
-            self.pipeline.follow_camera(guess, frame)
-            empty.warp, empty.is_cut = guess.warp, guess.is_cut
-        return self._named(self.pipeline.tracker.update(empty, is_detected=False))
+        return self.track(self.prepare_undetected(frame, time), is_detected=False)
 
     def stream(
-        self, source: str | Path, detections: str | Path | None = None
+        self,
+        source: str | Path | int,
+        detections: str | Path | None = None,
+        detect_every: int = 1,
+        reconnect_seconds: float = 60,
     ) -> Iterator[tuple[Any, Tracks]]:
-        """Track a video or a folder of images at its own times, and yield each image with its tracks.
+        """Track any source at its own times, and yield each image with its tracks.
 
-        ``source`` and ``detections`` are as for ``mottrack track``. Each video starts afresh.
+        The arguments are as for ``mottrack track``. Each video starts afresh.
         """
-        from .frame_loop import stream_images
+        from .streaming import stream_images
 
-        return stream_images(self, source, detections)
+        return stream_images(self, source, detections, detect_every, reconnect_seconds)
 
     def flush(self) -> list[Tracks]:
         """The frames still held back, at the end of a video."""
@@ -149,8 +171,10 @@ class Tracker:
     def reset(self) -> None:
         """Start a new video, at the current ``frame_rate``."""
         self.pipeline.reset(self.frame_rate)
-        self._class_names: dict[int, str] = self._given_names
+        self._class_names = self._given_names
         self._embedding_width: int | None = None
+        self._knows_detector = False
+        self._read_names()
 
     def prepare(
         self,
@@ -169,19 +193,35 @@ class Tracker:
         if given is None:
             assert frame is not None
             detector = self.detector.get()
-            found, names = detector.detect(frame), dict(enumerate(detector.class_names))
+            names, self._knows_detector = {} if self._knows_detector else self.detector_classes(), True
+            found = detector.detect(frame)
             embedder = detector.fingerprint
         else:
             found, names = given
             embeds = self.detector.get() if self.pipeline.needs_embeddings else None
         found.time, found.image_size, found.birth_boxes = time, size, birth_boxes
-        if not names.items() <= self._class_names.items():
-            self._class_names = self._class_names | names | self._given_names
-        return self.pipeline.prepare(found, frame, embedder, embeds)
+        self.name_classes(names)
+        self._mark_classes(found)
+        found = self.pipeline.prepare(found, frame, embedder, embeds)
+        if self.encoder is not None and embeddings is None and frame is not None and len(found):
+            found.features[EMBEDDING] = self.encoder.get().embed(frame, found.boxes)
+        return found
 
-    def track(self, prepared: Detections) -> Tracks:
+    def prepare_undetected(self, frame: np.ndarray | None, time: float | None) -> Detections:
+        """The same for ``predict``."""
+        self.pipeline.tracker.clock.check(time)
+        empty = Detections.empty(time=time, image_size=self._size_of(frame))
+        if frame is not None:
+            # The camera is followed outside the boxes, and the last tracks are the best guess at those.
+            last = self.pipeline.tracker.latest
+            guess = Detections.of(last.boxes, last.scores, time=time)
+            self.pipeline.follow_camera(guess, frame)
+            empty.warp, empty.is_cut = guess.warp, guess.is_cut
+        return empty
+
+    def track(self, prepared: Detections, is_detected: bool = True) -> Tracks:
         """The other half."""
-        return self._named(self.pipeline.tracker.update(prepared))
+        return self._named(self.pipeline.tracker.update(prepared, is_detected))
 
     def check(
         self, frame: np.ndarray | None, detections: Any, time: float | None
@@ -191,6 +231,19 @@ class Tracker:
             raise InputError('frame is None; without frames, give detections to tracker "fusion" or "motion"')
         self.pipeline.tracker.clock.check(time)
         return self._size_of(frame), None if detections is None else to_detections(detections)
+
+    def _read_names(self) -> None:
+        names = self._class_names
+        self._wanted = None if self.classes is None else self.classes.labels(names)
+        self._not_people = [label for label, name in names.items() if not may_be_a_person(name)]
+
+    def _mark_classes(self, found: Detections) -> None:
+        if self.classes is not None and self._wanted is not None:
+            if len(found) and not self._class_names and (complaint := self.classes.complaint({})):
+                raise InputError(f"in these detections, {complaint}, or give class_names")
+            found.features[IS_WANTED] = np.isin(found.labels, self._wanted)
+        if self._not_people and self.pipeline.uses_frames:
+            found.features[MAY_BE_PERSON] = ~np.isin(found.labels, self._not_people)
 
     def _attach(self, embeddings: ArrayLike, detections: Detections | None) -> None:
         if detections is None:

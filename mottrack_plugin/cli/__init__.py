@@ -6,10 +6,12 @@ import signal
 import sys
 from collections.abc import Sequence
 from contextlib import nullcontext
+from typing import NoReturn
 
 from tqdm import tqdm
 
 from ..errors import InputError
+from ..formats.addresses import hide_passwords
 from . import (
     check_device,
     config,
@@ -52,11 +54,16 @@ class _WarningHandler(logging.Handler):
     """Gives each warning a line of its own, also while a progress bar is shown."""
 
     def emit(self, record: logging.LogRecord) -> None:
-        tqdm.write(f"warning: {record.getMessage()}", file=sys.stderr)
+        tqdm.write(f"{record.levelname.lower()}: {hide_passwords(record.getMessage())}", file=sys.stderr)
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        super().error(hide_passwords(message))
 
 
 def build_parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog="mottrack", description="Multi-object tracking for MMDetection.")
+    parser = _Parser(prog="mottrack", description="Multi-object tracking for MMDetection.")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, module in _COMMANDS.items():
         module.add_arguments(commands.add_parser(name, help=module.__doc__, description=module.__doc__))
@@ -75,7 +82,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except (InputError, OSError) as error:
         # A data loader's worker prefixes its own traceback.
         message = str(error).rpartition("InputError: ")[2].strip()
-        print(f"mottrack {args.command}: error: {message}", file=sys.stderr)
+        print(f"mottrack {args.command}: error: {hide_passwords(message)}", file=sys.stderr)
         return _BAD_INPUT
     except KeyboardInterrupt as stop:
         return _SIGNALLED + (stop.number if isinstance(stop, Terminated) else signal.SIGINT.value)

@@ -1,15 +1,16 @@
 """What the commands that write files share."""
 
 import argparse
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..formats.inputs import box_files, config_files, dataset_files, source_files
 from ..formats.outputs import Input
+from ..formats.result_files import FORMATS, ResultFiles
 
 if TYPE_CHECKING:
-    from ..formats.sources import Source
+    from ..formats.sources import Remote, Source
 
 
 def add_overwrite_option(parser: argparse.ArgumentParser) -> None:
@@ -20,11 +21,35 @@ def add_overwrite_option(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_result_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--out", type=Path, required=True, metavar="DIR", help="gets <name>.txt for each video"
+    )
+    parser.add_argument(
+        "--format",
+        nargs="+",
+        action="extend",
+        choices=FORMATS,
+        help="MOT text as <name>.txt (the default), a table as <name>.csv, or <name>.zip for CVAT",
+    )
+    parser.add_argument("--video", action="store_true", help="also write <name>.mp4 with the tracks drawn")
+    parser.add_argument("--frame-rate", type=float, metavar="R", help="frames a second (the source's, or 30)")
+    add_overwrite_option(parser)
+
+
+def result_files(args: argparse.Namespace) -> ResultFiles:
+    return ResultFiles(args.out, args.format or ["mot"], args.video)
+
+
+def announce(paths: list[Path]) -> None:
+    print(*paths, sep="\n", flush=True)
+
+
 def scoring_inputs(args: argparse.Namespace) -> list[Input]:
     return [*dataset_files(args.truth), *map(box_files, args.results)]
 
 
-def tracking_inputs(args: argparse.Namespace, sources: list["Source"]) -> Iterator[Input]:
+def tracking_inputs(args: argparse.Namespace, sources: Sequence["Source | Remote"]) -> Iterator[Input]:
     from ..formats.sources import PUBLIC
 
     for source in sources:

@@ -14,7 +14,10 @@ if TYPE_CHECKING:
 
 
 def add_tracker_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--model", metavar="CONFIG", help="a config file or name (the starter model)")
+    parser.add_argument(
+        "--model",
+        help="a config, a name from mmdet's model zoo, hf:OWNER/NAME or hf:FOLDER (the starter model)",
+    )
     parser.add_argument("--checkpoint", type=Path, metavar="FILE", help="its weights, or an exported .onnx")
     parser.add_argument("--detections", metavar="public|FILE|DIR", help="use these boxes, not the model's")
     parser.add_argument(
@@ -23,6 +26,7 @@ def add_tracker_options(parser: argparse.ArgumentParser) -> None:
         help="fusion, motion, relationtrack, blstm, blstm-mht, blstm-gte or a config file "
         "(fusion, unless --model brings its own)",
     )
+    add_encoder_option(parser)
     add_settings_option(parser, "change the tracker's settings, such as birth_score=0.3")
     parser.add_argument(
         "--score-range",
@@ -41,6 +45,12 @@ def add_tracker_options(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_encoder_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--encoder", metavar="NAME", help="a timm or hub model for appearance, such as facebook/dinov2-small"
+    )
+
+
 def add_settings_option(parser: argparse.ArgumentParser, meaning: str, name: str = "--set") -> None:
     parser.add_argument(
         name, nargs="+", action="extend", default=[], type=_setting, metavar="KEY=VALUE", help=meaning
@@ -51,11 +61,12 @@ def tracker_from(args: argparse.Namespace) -> "Tracker":
     from ..apis.tracker import Tracker
 
     named = {"fill_gaps": args.fill_gaps, "score_range": args.score_range and tuple(args.score_range)}
+    named |= {"encoder": args.encoder, "classes": vars(args).get("classes")}
     options = {
         key: value for key, value in (named | {"precision": args.precision}).items() if value is not None
     }
     settings = dict(args.set)
-    for name in ("model", "checkpoint", "tracker", "device", "frame_rate", "image_size", *options):
+    for name in ("model", "checkpoint", "tracker", "device", "frame_rate", "image_size", "classes", *options):
         if name in settings:
             raise InputError(f"--set {name}: this is not set that way; see the command's own options")
     return Tracker(args.model, args.checkpoint, args.tracker, args.device, **options, **settings)

@@ -82,8 +82,8 @@ class ClassRules:
         if results.classes.max(initial=1) > len(self.names):
             raise InputError(
                 f"{path}: column 8 has class {results.classes.max()}, but the ground truth has only "
-                f"{', '.join(self.names)}. Name your own classes in gt/labels.txt, one on each line, "
-                "or give --benchmark VisDrone for that dataset"
+                f"{', '.join(self.names)}. Keep only the labelled ones with mottrack track --classes, "
+                "name your own in gt/labels.txt, one on each line, or give --benchmark VisDrone"
             )
         classes = np.setdiff1d(truth.classes, self.regions)
         if self.is_mot_challenge or results.has_classes or not len(results) or not len(classes):

@@ -16,12 +16,12 @@ from .outputs import FilesIn, Input
 from .sequence import Sequence, read_sequence
 
 if TYPE_CHECKING:
-    from .sources import Source
+    from .sources import Remote, Source
 
 
-def source_files(source: "Source") -> Iterator[Input]:
-    footage = source.footage
-    yield from _sequence_files(footage) if isinstance(footage, Sequence) else [footage.path]
+def source_files(source: "Source | Remote") -> Iterator[Input]:
+    if (footage := getattr(source, "footage", None)) is not None:
+        yield from _sequence_files(footage) if isinstance(footage, Sequence) else [footage.path]
     yield from filter(None, (source.detections_path, source.births_path))
 
 

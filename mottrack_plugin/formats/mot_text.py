@@ -35,7 +35,7 @@ class Rows:
 
     In ground truth ``scores`` is the flag: 1 for a row that is scored, else 0. Class 0, always with
     flag 0 and id -1, is one of VisDrone's ignored regions. ``names_the_corner`` if a header has said
-    which point of the box the file gives.
+    which point of the box the file gives. ``class_names`` are the file's own, or its sequence's.
     """
 
     frames: np.ndarray
@@ -46,6 +46,7 @@ class Rows:
     visibility: np.ndarray
     has_classes: bool = False
     names_the_corner: bool = False
+    class_names: tuple[str, ...] | None = None
 
     def __len__(self) -> int:
         return len(self.frames)
@@ -53,7 +54,8 @@ class Rows:
     def __getitem__(self, index: np.ndarray | slice) -> "Rows":
         columns = (self.frames, self.ids, self.boxes, self.scores, self.classes, self.visibility)
         frames, ids, boxes, scores, classes, visibility = (column[index] for column in columns)
-        return Rows(frames, ids, boxes, scores, classes, visibility, self.has_classes, self.names_the_corner)
+        facts = (self.has_classes, self.names_the_corner, self.class_names)
+        return Rows(frames, ids, boxes, scores, classes, visibility, *facts)
 
     def between(self, first: int, last: int) -> "Rows":
         """The rows of frames ``first`` to ``last``, both included."""
@@ -68,8 +70,13 @@ def read_ground_truth(path: Path, last_frame: int = MAX_FRAMES) -> Rows:
     return to_rows(read_columns(path, "ground truth"), "ground truth", last_frame)
 
 
-def read_results(path: Path, last_frame: int = MAX_FRAMES, image_size: tuple[int, int] | None = None) -> Rows:
-    return to_rows(read_columns(path, "results"), "results", last_frame, image_size)
+def read_results(
+    path: Path,
+    last_frame: int = MAX_FRAMES,
+    image_size: tuple[int, int] | None = None,
+    any_class: bool = False,
+) -> Rows:
+    return to_rows(read_columns(path, "results"), "results", last_frame, image_size, any_class=any_class)
 
 
 def read_detections(
@@ -86,15 +93,18 @@ def to_rows(
     image_size: tuple[int, int] | None = None,
     class_names: tuple[str, ...] | None = None,
     benchmark: str | None = None,
+    any_class: bool = False,
 ) -> Rows:
-    """Check the columns against what is known of their video, and order them."""
+    """Check the columns against what is known of their video, and order them. With ``any_class``, a class
+    that ``class_names`` lacks is numbered after those."""
     has_regions = kind != "ground truth" or benchmark == "VisDrone" or class_names is not None
     ones = np.ones(len(columns.lines))
     frames, ids = columns.values["frame"], columns.values.get("id", -ones)
     scores, visibility = (columns.values.get(role, ones) for role in ("score", "visibility"))
     classes = columns.values.get("class", -ones)
     if columns.class_names:
-        classes = _number_classes(columns, kind, class_names)
+        is_open = any_class or (kind == "detections" and class_names is None)
+        classes, class_names = _number_classes(columns, class_names, is_open)
     if columns.unnamed_width == MOT_WIDTH:
         if not has_regions and benchmark != "MOT15":
             _refuse_visdrone(columns)
@@ -110,7 +120,9 @@ def to_rows(
     boxes = rows.boxes[rows.scores != 0] if kind == "ground truth" else rows.boxes
     if misfit := find_misfit(boxes, image_size, columns.names_the_corner):
         raise InputError(f"{columns.path}: {misfit}")
-    return replace(rows, names_the_corner=columns.names_the_corner)
+    # A file without classes has its sequence's class only if that is the only one.
+    class_names = class_names if rows.has_classes or len(class_names or ()) == 1 else None
+    return replace(rows, names_the_corner=columns.names_the_corner, class_names=class_names)
 
 
 def _checked(table: NumberTable, kind: Kind, has_regions: bool) -> Rows:
@@ -162,24 +174,28 @@ def format_rows(
     )
 
 
-def _number_classes(columns: Columns, kind: Kind, known: tuple[str, ...] | None) -> np.ndarray:
-    """The numbers of classes that a file gives by name. A single class needs none."""
-    names = sorted({name.casefold() for name in columns.class_names})
-    if len(names) == 1 and len(known or ()) <= 1:
-        return np.full(len(columns.lines), -1.0)
-    if known is None and kind == "detections" and all(names):
-        known = tuple(names)
+def _number_classes(
+    columns: Columns, known: tuple[str, ...] | None, is_open: bool
+) -> tuple[np.ndarray, tuple[str, ...] | None]:
+    """The numbers of classes that a file gives by name, and all their names. A single class needs none."""
+    spellings = {name.casefold(): name for name in sorted(set(columns.class_names))}
+    if len(spellings) == 1 and len(known or ()) <= 1:
+        return np.full(len(columns.lines), -1.0), tuple(filter(None, spellings.values())) or known
+    new = sorted(spellings.keys() - {name.casefold() for name in known or ()})
+    if is_open and new and all(new):
+        known = (*(known or ()), *(spellings[each] for each in new))
         logger.warning(
-            "%s: its classes are numbered from 1 in this order: %s", columns.path, ", ".join(names)
+            "%s: its classes are numbered from 1 in this order: %s", columns.path, ", ".join(known)
         )
     numbers = {name.casefold(): number for number, name in enumerate(known or (), start=1)}
     for line, name in zip(columns.lines, columns.class_names, strict=True):
         if name.casefold() not in numbers:
             raise InputError(
                 f"{columns.path}, line {line}: class {name[:40]!r} is not in the sequence's gt/labels.txt; "
-                "name every class there, one on each line, or give the classes as numbers from 1"
+                "name every class there, one on each line, or give the classes as numbers from 1. To track "
+                "only some of them, give mottrack track --classes"
             )
-    return np.array([numbers[name.casefold()] for name in columns.class_names], dtype=float)
+    return np.array([numbers[name.casefold()] for name in columns.class_names], dtype=float), known
 
 
 def _refuse_visdrone(columns: Columns) -> None:

@@ -90,6 +90,11 @@ class OutputGuard:
             raise InputError(f"{path}: {objection}")
         self._approved[place] = state
 
+    def has_written(self, path: Path) -> bool:
+        """Whether this output is there as we wrote it, from the same origin."""
+        place = _place(path)
+        return place.is_file() and self._why_not_ours(place, self._origins[place]) is None
+
     def publish(self, partial: Path, path: Path) -> None:
         """Move a finished file into place. If that place has been taken meanwhile, both files are kept."""
         try:

@@ -139,13 +139,15 @@ class Sequence:
         is_tick = self._may_be_from_cvat and np.isin(rows.visibility, (0, 1)).all()
         return replace(rows, visibility=np.ones(len(rows))) if is_tick else rows
 
-    def read_detections(self, path: Path) -> Rows:
-        return self._read(path, "detections")[0]
+    def read_detections(self, path: Path, any_class: bool = False) -> Rows:
+        return self._read(path, "detections", any_class=any_class)[0]
 
-    def read_results(self, path: Path) -> Rows:
-        return self._read(path, "results")[0]
+    def read_results(self, path: Path, any_class: bool = False) -> Rows:
+        return self._read(path, "results", any_class=any_class)[0]
 
-    def _read(self, path: Path, kind: Kind, benchmark: str | None = None) -> tuple[Rows, bool]:
+    def _read(
+        self, path: Path, kind: Kind, benchmark: str | None = None, any_class: bool = False
+    ) -> tuple[Rows, bool]:
         """A file's rows, checked against this sequence, and whether the file counts its frames from 0."""
         columns = read_columns(path, kind)
         counts_from_zero = bool((columns.values["frame"] == 0).any())
@@ -155,7 +157,7 @@ class Sequence:
             require_no_skipped_names(columns, self.images)
         last_frame = self.length or MAX_FRAMES
         return to_rows(
-            columns, kind, last_frame, self.frame_size, self.class_names, benchmark
+            columns, kind, last_frame, self.frame_size, self.class_names, benchmark, any_class
         ), counts_from_zero
 
 

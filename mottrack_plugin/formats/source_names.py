@@ -1,53 +1,61 @@
-"""Several sources in one run, each under a name of its own, and the files that tracking them writes."""
+"""Several sources in one run, each under a name of its own."""
 
 import os
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
+from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 
-from .outputs import Origin, numbered
-from .sequence import Sequence
-from .sources import PUBLIC, Source, find_sources, with_boxes
+from ..errors import Failures
+from .addresses import locate
+from .outputs import numbered
+from .sources import PUBLIC, Remote, Source, open_part, parts_of, require_a_file_each, with_boxes
 
 
 def find_all_sources(
-    paths: Iterable[Path], detections: str | None = None, births: str | None = None
-) -> list[Source]:
-    """``find_sources`` for several paths. In a folder of boxes, a source's file has its result's name."""
-    public = [each if each == PUBLIC else None for each in (detections, births)]
+    given: Iterable[str | Path | int],
+    detections: str | Path | None = None,
+    births: str | Path | None = None,
+    failures: Failures | None = None,
+) -> list[Source | Remote]:
+    """``find_sources`` for several paths, addresses and cameras. In a folder of boxes, a source's file has
+    its result's name. With ``failures``, a source that cannot be opened is noted there and left out."""
+    noting = nullcontext if failures is None else failures.noting
     # A source that is given twice, under any spelling, is tracked once.
-    found = {
-        (_location(each).resolve(), each.name): each for path in paths for each in find_sources(path, *public)
-    }
-    sources = list(found.values())
-    names = _distinct_names(sources)
-    return with_boxes(
-        [(name, each.footage) for name, each in zip(names, sources, strict=True)], detections, births
-    )
+    files: dict[object, Source] = {}
+    remotes: dict[object, Remote] = {}
+    for each in given:
+        with noting():
+            if not isinstance(place := locate(each), Path):
+                remotes[place] = Remote(place.name, place)
+                continue
+            for part in parts_of(place):
+                with noting():
+                    found = open_part(part, PUBLIC in (detections, births))
+                    files |= {(source.location.resolve(), source.name): source for source in found}
+    names = _distinct_names(list(files.values()))
+    taken = set(map(_folded, names))
+    names += [_free_name(each.name, taken) for each in remotes.values()]
+    require_a_file_each(len(names), detections, births)
+    sources: list[Source | Remote] = []
+    unnamed: list[Source | Remote] = [*files.values(), *remotes.values()]
+    for name, source in zip(names, unnamed, strict=True):
+        with noting():
+            sources.append(with_boxes(replace(source, name=name), detections, births))
+    return sources
 
 
-def result_paths(source: Source, folder: Path, with_video: bool) -> tuple[Path, Path | None]:
-    """The text file, and the overlay if one is wanted."""
-    return folder / f"{source.name}.txt", folder / f"{source.name}.mp4" if with_video else None
-
-
-def planned_results(sources: Iterable[Source], folder: Path, with_video: bool) -> dict[Path, Origin]:
-    """Every file that tracking ``sources`` writes, with what it is made from."""
-    return {
-        path: [_location(each)]
-        for each in sources
-        for path in filter(None, result_paths(each, folder, with_video))
-    }
-
-
-def _location(source: Source) -> Path:
-    footage = source.footage
-    return footage.root if isinstance(footage, Sequence) else footage.path
+def _free_name(name: str, taken: set[str]) -> str:
+    """It is added to those ``taken``."""
+    name = next(each.stem for each in numbered(Path(f"{name}.txt")) if _folded(each.stem) not in taken)
+    taken.add(_folded(name))
+    return name
 
 
 def _as_typed(source: Source) -> Path:
-    return Path(os.path.abspath(_location(source)))  # noqa: PTH100 (a link keeps its own name)
+    return Path(os.path.abspath(source.location))  # noqa: PTH100 (a link keeps its own name)
 
 
 def _distinct_names(sources: list[Source]) -> list[str]:
@@ -59,9 +67,7 @@ def _distinct_names(sources: list[Source]) -> list[str]:
     taken = {name for name, group in groups.items() if len(group) == 1}
     for group in (each for each in groups.values() if len(each) > 1):
         for index, name in zip(group, _longer_names([sources[index] for index in group]), strict=True):
-            free = (each.stem for each in numbered(Path(f"{name}.txt")) if _folded(each.stem) not in taken)
-            names[index] = next(free)
-            taken.add(_folded(names[index]))
+            names[index] = _free_name(name, taken)
     return names
 
 

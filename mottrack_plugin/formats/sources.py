@@ -5,14 +5,16 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 
 from ..errors import InputError
+from .addresses import Address, Camera
 from .finding import find_sequences, holds_sequences, is_sequence, one_copy_each, video_name
 from .frames import Frame
 from .image_frames import image_frames
-from .images import list_images
+from .images import IMAGE_SUFFIXES, list_images
 from .mot_text import MAX_FRAMES, Rows, read_detections, read_results
 from .sequence import Sequence, split_frames
 from .video import Video
@@ -20,6 +22,11 @@ from .video import Video
 logger = logging.getLogger(__name__)
 
 PUBLIC = "public"
+_VIDEO_SUFFIX = re.compile(
+    r"\.(3gp|asf|avi|dav|flv|h26[45]|hevc|m2ts|m4v|mjpe?g|mkv|mov|mp4|mpe?g|mts|mxf|ogv|ts|vob|webm|wmv|y4m)",
+    re.IGNORECASE,
+)
+AnySource = TypeVar("AnySource", bound="Source | Remote")
 
 
 @dataclass(frozen=True)
@@ -31,25 +38,30 @@ class Source:
     detections_path: Path | None = None
     births_path: Path | None = None
 
-    def read_detections(self) -> Rows | None:
-        return self._read(self.detections_path)
+    @property
+    def location(self) -> Path:
+        return self.footage.root if isinstance(self.footage, Sequence) else self.footage.path
+
+    def read_detections(self, any_class: bool = False) -> Rows | None:
+        """With ``any_class``, they may name classes that the sequence's labels.txt lacks."""
+        return self._read(self.detections_path, any_class)
 
     def read_births(self) -> Rows | None:
-        return self._read(self.births_path)
+        return self._read(self.births_path, False)
 
     def read_results(self, path: Path) -> Rows:
         footage = self.footage
         if isinstance(footage, Video):
-            return read_results(path, footage.survey.max_length or MAX_FRAMES, footage.image_size)
-        return footage.read_results(path)
+            return read_results(path, footage.survey.max_length or MAX_FRAMES, footage.image_size, True)
+        return footage.read_results(path, any_class=True)
 
-    def _read(self, path: Path | None) -> Rows | None:
+    def _read(self, path: Path | None, any_class: bool) -> Rows | None:
         if path is None:
             return None
         footage = self.footage
         if isinstance(footage, Video):
             return read_detections(path, footage.survey.max_length or MAX_FRAMES, footage.image_size)
-        return footage.read_detections(path)
+        return footage.read_detections(path, any_class)
 
     def frames(
         self,
@@ -79,22 +91,45 @@ class Source:
         return len(wanted), (Frame(number, (number - 1) / rate) for number in wanted)
 
 
+@dataclass(frozen=True)
+class Remote:
+    """A source that is not on this machine's disks."""
+
+    name: str
+    place: Address | Camera
+    detections_path: Path | None = None
+    births_path: Path | None = None
+
+
 def find_sources(
     path: Path, detections: str | Path | None = None, births: str | Path | None = None
 ) -> list[Source]:
     """What ``path`` holds. ``detections`` and ``births`` are ``"public"``, a file, or a folder of files."""
-    footage: list[tuple[str, Video | Sequence]]
+    found = [each for part in parts_of(path) for each in open_part(part, PUBLIC in (detections, births))]
+    require_a_file_each(len(found), detections, births)
+    return [with_boxes(each, detections, births) for each in found]
+
+
+def parts_of(path: Path) -> list[Path]:
+    """A folder's videos, or else the path itself. Videos may each have a thumbnail beside them."""
+    if not path.is_dir() or is_sequence(path) or holds_sequences(path):
+        return [path]
+    videos = sorted(
+        each for each in path.glob("[!.]*") if _VIDEO_SUFFIX.fullmatch(each.suffix) and each.is_file()
+    )
+    images = [each for each in path.glob("[!.]*") if each.suffix.lower() in IMAGE_SUFFIXES] if videos else []
+    if len(images) > len(videos):
+        logger.warning("%s: is tracked as a folder of images. To track its videos, name them", path)
+    return videos if videos and len(images) <= len(videos) else [path]
+
+
+def open_part(path: Path, all_copies: bool) -> list[Source]:
     if path.is_file() and path.suffix.lower() != ".json":
-        footage = [(path.stem, Video.open(path))]
-    elif not path.exists():
+        return [Source(path.stem, Video.open(path))]
+    if not path.exists():
         raise InputError(f"{path}: no such file or folder")
-    else:
-        sequences = _find_footage(path)
-        footage = [
-            (each.name, each)
-            for each in (sequences if PUBLIC in (detections, births) else one_copy_each(sequences))
-        ]
-    return with_boxes(footage, detections, births)
+    sequences = _find_footage(path)
+    return [Source(each.name, each) for each in (sequences if all_copies else one_copy_each(sequences))]
 
 
 def sources_with_results(path: Path, results: Path) -> list[tuple[Source, Path]]:
@@ -127,23 +162,19 @@ def _is_a_sibling(name: str, other: str) -> bool:
     return first != second and first[::2] == second[::2] and any(first[::2])
 
 
-def with_boxes(
-    footage: list[tuple[str, Video | Sequence]], detections: str | Path | None, births: str | Path | None
-) -> list[Source]:
-    """Each named footage as a source, with its own file of detections and of births."""
-    for boxes in (detections, births):
-        if boxes not in (None, PUBLIC) and Path(str(boxes)).is_file() and len(footage) > 1:
-            raise InputError(
-                f"{boxes}: one file cannot serve {len(footage)} sequences; give a folder of files"
-            )
-    return [
-        Source(
-            name,
-            each,
-            *(find_detections(name, each, boxes) if boxes else None for boxes in (detections, births)),
-        )
-        for name, each in footage
-    ]
+def require_a_file_each(count: int, *boxes: str | Path | None) -> None:
+    for each in boxes:
+        if each not in (None, PUBLIC) and Path(str(each)).is_file() and count > 1:
+            raise InputError(f"{each}: one file cannot serve {count} sequences; give a folder of files")
+
+
+def with_boxes(source: AnySource, detections: str | Path | None, births: str | Path | None) -> AnySource:
+    """The source with its own file of detections and of births."""
+    footage = source.footage if isinstance(source, Source) else None
+    first, second = (
+        find_detections(source.name, footage, each) if each else None for each in (detections, births)
+    )
+    return replace(source, detections_path=first, births_path=second)
 
 
 def _find_footage(folder: Path) -> list[Sequence]:
@@ -152,10 +183,10 @@ def _find_footage(folder: Path) -> list[Sequence]:
     return [Sequence(folder, folder)]
 
 
-def find_detections(name: str, footage: Video | Sequence, detections: str | Path) -> Path:
+def find_detections(name: str, footage: Video | Sequence | None, detections: str | Path) -> Path:
     if detections == PUBLIC:
-        if isinstance(footage, Video):
-            raise InputError(f"{footage.path}: a video has no public detections; give --detections a file")
+        if not isinstance(footage, Sequence):
+            raise InputError(f"{name}: a video has no public detections; give --detections a file")
         candidates = [footage.public_detections_path]
     elif Path(detections).is_dir():
         candidates = [Path(detections) / f"{stem}.txt" for stem in dict.fromkeys([name, video_name(name)])]

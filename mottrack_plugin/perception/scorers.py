@@ -88,6 +88,10 @@ class PairScorers(SharedWeights):
     def misses_its_detector(self, fingerprint: str | None) -> bool:
         return self._always_embed and len(self._weights) > 1 and self.for_detector(fingerprint).name == OWN
 
+    @property
+    def knows_only_people(self) -> bool:
+        return not self._users_own
+
     def named(self, name: str) -> "ScorerRunner":
         return self._weights[name].get()
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from threading import RLock
 from typing import Any, Generic, Protocol, TypeVar
 
 from ..errors import InputError
@@ -12,6 +13,8 @@ class _Fingerprinted(Protocol):
     fingerprint: str
 
 
+# Live sources run on threads, and mmengine builds a model under a global scope.
+_LOADING = RLock()
 Loaded = TypeVar("Loaded", bound=_Fingerprinted)
 
 
@@ -25,14 +28,16 @@ class LazyWeights(SharedWeights, Generic[Loaded]):
         self._fingerprint: str | None = None
 
     def get(self) -> Loaded:
-        if self._loaded is None:
-            loaded = self._load(*self._arguments)
+        if self._loaded is not None:
+            return self._loaded
+        with _LOADING:
+            loaded = self._loaded or self._load(*self._arguments)
             if self._fingerprint not in (None, loaded.fingerprint):
                 raise InputError(
                     "the checkpoint has changed since this tracker was pickled, so its tracks cannot go on"
                 )
             self._loaded, self._fingerprint = loaded, loaded.fingerprint
-        return self._loaded
+        return loaded
 
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {"_loaded": None}

@@ -35,7 +35,17 @@ _BASES = {
     "reporter": tracking.reporting.BoxReporter,
 }
 # A misspelt argument of ``Tracker`` arrives here as a setting.
-_TRACKER_ARGUMENTS = ("model", "tracker", "device", "frame_rate", "image_size", "precision", "class_names")
+_TRACKER_ARGUMENTS = (
+    "model",
+    "tracker",
+    "device",
+    "frame_rate",
+    "image_size",
+    "precision",
+    "class_names",
+    "classes",
+    "encoder",
+)
 _OTHER_KEYS = ("type", "assignment", "mht", *(f"extra_{slot}" for slot in _LISTS))
 
 

@@ -11,7 +11,7 @@ from ..errors import InputError
 from ..perception import PairScorers
 from ..perception.detectors import Detector
 from ..structures import Detections
-from ..structures.detections import EMBEDDING
+from ..structures.detections import EMBEDDING, HAS_APPEARANCE, MAY_BE_PERSON
 from ..tracking import ModularTracker
 from ..tracking.learned import LearnedCue
 from .building import build_parts, with_changes
@@ -45,7 +45,8 @@ class Pipeline:
         )
         self.reset()
         parts = self.tracker.parts
-        if self.tracker.assigner.delay and any(isinstance(each, LearnedCue) for each in parts):
+        is_learned = any(isinstance(each, LearnedCue) for each in parts)
+        if self.tracker.assigner.delay and is_learned:
             raise InputError(
                 "the learned tracker decides each frame at once, so it takes no assigner with a delay. "
                 'For MHT, use motion, blstm-mht or type="FusionTracker"'
@@ -58,6 +59,8 @@ class Pipeline:
             raise InputError('a part of this tracker needs a pair scorer; add scorers="PairScorers"')
         if self.scorers is not None:
             (self.scorers.load if self.needs_scorer else self.scorers.load_own)()
+        # The shipped scorers have seen only people, and the learned tracker can do without them.
+        self._spares_other_classes = bool(self.scorers and self.scorers.knows_only_people) and is_learned
         self._requires_embeddings = any(each.needs_embeddings for each in parts)
         self.needs_embeddings = self._requires_embeddings or bool(
             self.scorers and self.scorers.wants_embeddings
@@ -121,24 +124,35 @@ class Pipeline:
             detections.features[EMBEDDING] = embeddings
         return detector.fingerprint
 
+    def _score(
+        self, scorers: PairScorers, image: np.ndarray, detections: Detections, embedder: str | None
+    ) -> None:
+        is_person = detections.features.get(MAY_BE_PERSON) if self._spares_other_classes else None
+        if is_person is not None and not is_person.any():
+            return
+        # A track's memory is one scorer's, so the first frame decides for the whole video.
+        if self._scorer_name is None:
+            self._scorer_name = scorers.for_detector(embedder).name
+            if scorers.misses_its_detector(embedder):
+                logger.warning(
+                    "the embedding scorer was trained on other detector weights; using crops instead"
+                )
+        scorer, embeddings = scorers.named(self._scorer_name), detections.features.get(EMBEDDING)
+        rows = slice(None) if is_person is None else is_person
+        if embeddings is not None and embedder is not None and scorer.encoder_fingerprint == embedder:
+            found = scorer.project(embeddings[rows])
+        else:
+            found = scorer.embed(image, detections.boxes[rows])
+        detections.features[scorer.name] = np.zeros((len(detections), found.shape[1]), found.dtype)
+        detections.features[scorer.name][rows] = found
+        if is_person is not None:
+            detections.features[HAS_APPEARANCE] = is_person
+
     def _describe(self, image: np.ndarray, detections: Detections, embedder: str | None) -> None:
         # The caller's own embeddings take the place of a scorer that the tracker can do without.
         has_own = EMBEDDING in detections.features and embedder is None and not self.needs_scorer
         if self.scorers is not None and not has_own:
-            # A track's memory is one scorer's, so the first frame decides for the whole video.
-            if self._scorer_name is None:
-                self._scorer_name = self.scorers.for_detector(embedder).name
-                if self.scorers.misses_its_detector(embedder):
-                    logger.warning(
-                        "the embedding scorer was trained on other detector weights; using crops instead"
-                    )
-            scorer, embeddings = self.scorers.named(self._scorer_name), detections.features.get(EMBEDDING)
-            is_ready = (
-                embeddings is not None and embedder is not None and scorer.encoder_fingerprint == embedder
-            )
-            detections.features[scorer.name] = (
-                scorer.project(embeddings) if is_ready else scorer.embed(image, detections.boxes)
-            )
+            self._score(self.scorers, image, detections, embedder)
         for part in self.tracker.parts:
             if part.needs_image:
                 detections.features |= part.describe(image, detections)

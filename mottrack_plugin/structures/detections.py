@@ -9,6 +9,10 @@ import numpy as np
 EMBEDDING = "embedding"
 # Where the scores were stretched for the tracker, the detector's own probabilities stand under this name.
 PROBABILITY = "probability"
+# Masks that the caller may add: the classes that it wants, and those that the shipped scorers may describe.
+IS_WANTED, MAY_BE_PERSON = "is_wanted", "may_be_person"
+# Where only some detections have an appearance, this mask says which.
+HAS_APPEARANCE = "has_appearance"
 
 
 @dataclass(slots=True)

@@ -8,8 +8,8 @@ from mmdet.registry import TASK_UTILS
 
 from ..errors import InputError
 from ..structures import Detections
-from ..structures.boxes import MAX_PAIRS, is_usable, require_few_overlaps
-from ..structures.detections import PROBABILITY
+from ..structures.boxes import MAX_PAIRS, is_usable, overlapping_pairs, paired_iou, require_few_overlaps
+from ..structures.detections import IS_WANTED, PROBABILITY
 from .part import ABOVE_ZERO, Part, option, require_numbers
 from .score_scale import ScoreScale, TopScore
 
@@ -29,6 +29,7 @@ class DetectionFilter(Part):
             threshold, so even its weakest box is no sure false positive.
         usual_top_score, max_score_stretch: A timid detector's scores are multiplied so that its best
             reach the first, by a factor of at most the second. Tracks still show them unstretched.
+        same_object_iou: Of two boxes with different labels that overlap by more, only the stronger stays.
 
     Attributes:
         dropped: How many detections had no area, no finite value or no part in the image.
@@ -40,6 +41,7 @@ class DetectionFilter(Part):
     lowest_rank: float = option(0.4, high=1)
     usual_top_score: float = option(0.9, high=1)
     max_score_stretch: float = option(1.0, low=1)
+    same_object_iou: float = option(0.9, high=1)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -70,6 +72,10 @@ class DetectionFilter(Part):
         shortfall = self.usual_top_score / max(top.after(scores), ABOVE_ZERO)
         stretch = min(max(shortfall, 1), self.max_score_stretch)
         is_kept = scores >= self.min_score / stretch
+        # The other classes have still shown the scale of this detector's scores.
+        if IS_WANTED in detections.features:
+            is_kept &= detections.features[IS_WANTED][usable]
+        is_kept[is_kept] = ~self._is_relabelled(detections, usable[is_kept], scores[is_kept])
         kept = detections[usable[is_kept]]
         kept.scores = scores[is_kept]
         if self.max_score_stretch > 1:
@@ -78,6 +84,19 @@ class DetectionFilter(Part):
         self.dropped += len(detections) - len(usable)
         self._scale, self._top = scale, top
         return kept
+
+    def _is_relabelled(self, detections: Detections, rows: np.ndarray, scores: np.ndarray) -> np.ndarray:
+        """Which of these rows repeat a stronger box under another label."""
+        labels, is_repeat = detections.labels[rows], np.zeros(len(rows), dtype=bool)
+        if len(rows) and (labels != labels[0]).any():
+            order = np.lexsort((labels, -scores))
+            boxes, labels = detections.boxes[rows[order]], labels[order]
+            first, second = overlapping_pairs(boxes)
+            is_same = (labels[first] != labels[second]) & (
+                paired_iou(boxes[first], boxes[second]) > self.same_object_iou
+            )
+            is_repeat[order[np.maximum(first, second)[is_same]]] = True
+        return is_repeat
 
 
 def as_probabilities(scores: np.ndarray) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Boxes, ids and trails drawn over frames."""
+"""Boxes, ids, class names and trails drawn over frames."""
 
 import colorsys
 from collections import deque
@@ -10,6 +10,7 @@ import numpy as np
 from ..structures import Tracks
 
 _GOLDEN_RATIO = 0.618034
+_LONGEST_NAME = 24
 _FONT = cv2.FONT_HERSHEY_SIMPLEX
 
 
@@ -31,11 +32,12 @@ class Overlay:
         thickness = max(round(min(image.shape[:2]) / 400), 1)
         boxes = dict(zip(tracks.ids.tolist(), _to_pixels(tracks.boxes), strict=True))
         self._feet.append({track: ((x1 + x2) // 2, y2) for track, (x1, _, x2, y2) in boxes.items()})
-        for track, box in zip(boxes, tracks.boxes, strict=True):
+        names = [f"{name[:_LONGEST_NAME]} " if tracks.class_names else "" for name in tracks.names]
+        for track, box, name in zip(boxes, tracks.boxes, names, strict=True):
             color = id_color(track)
             for start, end in pairwise(feet[track] for feet in self._feet if track in feet):
                 cv2.line(canvas, start, end, color, thickness, cv2.LINE_AA)
-            draw_box(canvas, box, str(track), color, thickness)
+            draw_box(canvas, box, f"{name}{track}", color, thickness)
         return canvas
 
 

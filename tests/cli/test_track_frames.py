@@ -10,7 +10,7 @@ from clips import number_in, picture, stored_times, wipe, write_clip
 from helpers import mottrack, write_rows
 
 from mottrack_plugin import InputError, Tracker
-from mottrack_plugin.apis.frame_loop import tracked_frames
+from mottrack_plugin.apis.frame_loop import Feeding, tracked_frames
 from mottrack_plugin.formats.mot_text import read_results
 from mottrack_plugin.formats.sources import find_sources
 from mottrack_plugin.formats.video import Video
@@ -40,7 +40,7 @@ class Spy:
     """Stands in for a tracker that needs frames. It finds one box, the whole frame, if given none."""
 
     needs_frames = uses_frames = True
-    frame_rate = 30
+    frame_rate, classes = 30, None
 
     def reset(self):
         self.shapes = []
@@ -51,7 +51,10 @@ class Spy:
         self.boxes, ones = boxes, np.ones(len(boxes), int)
         return Tracks(len(self.shapes), ones, boxes, ones, ones)
 
-    def track(self, prepared):
+    def name_classes(self, names):
+        pass
+
+    def track(self, prepared, is_detected):
         return prepared
 
     def flush(self):
@@ -107,7 +110,7 @@ def test_the_network_sees_the_true_shape_and_boxes_stay_in_stored_pixels(aspect,
     clip = write_clip(tmp_path / "a.mp4", 1, sample_aspect_ratio=aspect)
     for boxes, expected in ((None, [0, 0, 64, 48]), (boxes_for(tmp_path, [1]), [5.25, 30, 55.25, 46])):
         spy, (source,) = Spy(), find_sources(clip, boxes)
-        ((_, tracks),) = tracked_frames(spy, source, source.read_detections(), "all", False)
+        ((_, tracks),) = tracked_frames(spy, source, source.read_detections(), Feeding())
         assert spy.shapes == [seen]
         np.testing.assert_allclose(tracks.boxes, [expected])
         np.testing.assert_allclose(spy.boxes, [expected * np.tile(np.divide(seen, (64, 48)), 2)])
@@ -123,7 +126,7 @@ def test_detections_without_images_are_tracked_or_named(tmp_path, caplog):
     assert rows.frames.tolist() == list(range(1, 61)) and set(rows.ids) == {1}
     np.testing.assert_allclose(stored_times(overlay), (np.array(kept) - 3) / 30)
     (source,) = find_sources(folder, tmp_path / "boxes.txt")
-    tracked = tracked_frames(Spy(), source, source.read_detections(), "all", False)
+    tracked = tracked_frames(Spy(), source, source.read_detections(), Feeding())
     assert [frame.number for frame, _ in tracked] == kept
     assert all("no images for frames 1 to 2, 21 to 40" in message for message in caplog.messages)
     assert ["left out" in message for message in caplog.messages] == [False, True]
@@ -154,6 +157,6 @@ def test_a_delayed_trackers_frames_come_out_before_a_bad_image_stops_it(tmp_path
     (source,), numbers = find_sources(tmp_path / "a", boxes_for(tmp_path, range(1, 7))), []
     tracker = Tracker(tracker="motion", fill_gaps=3)
     with pytest.raises(InputError, match=r"000006\.png"):
-        for frame, _ in tracked_frames(tracker, source, source.read_detections(), "all", True):
+        for frame, _ in tracked_frames(tracker, source, source.read_detections(), Feeding(keep_images=True)):
             numbers.append(frame.number)
     assert numbers == [1, 2, 3, 4, 5]

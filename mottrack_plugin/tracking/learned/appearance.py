@@ -6,7 +6,7 @@ import numpy as np
 
 from ...structures import Detections
 from ...structures.boxes import Pairs
-from ...structures.detections import EMBEDDING
+from ...structures.detections import EMBEDDING, HAS_APPEARANCE
 from ..cues.appearance import APPEARANCE_MEMORY, Scorers
 from ..table import TrackTable
 from .statistics import RunningMeans
@@ -97,7 +97,7 @@ class Appearance:
         strangers = (probes + table.step.frame) % len(detections)
         rows, columns = np.append(pairs[0], probes), np.append(pairs[1], strangers)
         similarities = measure.compare(table, detections, (rows, columns)).astype(float)
-        is_known = table.state["has_appearance"][rows]
+        is_known = table.state["has_appearance"][rows] & _is_described(detections)[columns]
         self._compared = (rows, columns), np.where(is_known, similarities, np.nan)
         shares = is_known * (table.lost_seconds[rows] / _WHOLE_SECONDS).clip(measure.fresh_share, 1)
         # A weak box is mostly a part of an object, or of the background.
@@ -125,13 +125,13 @@ class Appearance:
         if not self._measure.can_read(detections):
             return self._blank(len(detections))
         memory = self._measure.remember(None, detections)
-        return {APPEARANCE_MEMORY: memory, "has_appearance": np.ones(len(detections), dtype=bool)}
+        return {APPEARANCE_MEMORY: memory, "has_appearance": _is_described(detections).copy()}
 
     def update(
         self, table: TrackTable, rows: np.ndarray, taken: Detections, columns: np.ndarray, hidden: np.ndarray
     ) -> None:
         """A weak detection is mostly a hidden object, whose crop shows another. It is not remembered."""
-        is_strong = taken.scores >= self._strong_score
+        is_strong = (taken.scores >= self._strong_score) & _is_described(taken)
         if self._measure is None or not is_strong.any() or not self._measure.can_read(taken):
             return
         seen = rows[is_strong]
@@ -168,6 +168,10 @@ class Appearance:
     def _blank(self, count: int) -> dict[str, np.ndarray]:
         memory = np.zeros((count, self._memory_width), dtype=np.float32)
         return {APPEARANCE_MEMORY: memory, "has_appearance": np.zeros(count, dtype=bool)}
+
+
+def _is_described(detections: Detections) -> np.ndarray:
+    return detections.features.get(HAS_APPEARANCE, np.ones(len(detections), dtype=bool))
 
 
 def _moments(similarities: RunningMeans) -> tuple[float, float, float]:
