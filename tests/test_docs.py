@@ -7,7 +7,9 @@ import sys
 import zipfile
 
 import cv2
+import numpy as np
 import pytest
+from clips import write_clip
 from helpers import REPOSITORY, mottrack, write_cvat_export, write_sequence
 from mmdet.registry import TASK_UTILS
 
@@ -15,6 +17,7 @@ from mottrack_plugin import Tracker
 from mottrack_plugin.cli import build_parser
 from mottrack_plugin.formats.images import list_images, read_image
 from mottrack_plugin.formats.video import Video, writing_video
+from mottrack_plugin.structures import Detections
 
 PAGES = [REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/*.md"))]
 
@@ -90,6 +93,34 @@ def test_the_offline_page(street, tmp_path):
     run_page("docs/offline.md")
     assert (tmp_path / "mended/street.txt").is_file()
     exec("".join(blocks(REPOSITORY / "docs/offline.md", "python")), {})
+
+
+class MovingCar:
+    """Stands in for the recipes' detector, which a test should not download. It sees one car drive right."""
+
+    fingerprint, class_names = "", ("person", "car")
+
+    def __init__(self, name, *_):
+        assert name == "facebook/detr-resnet-50"
+        self.left = 200
+
+    def detect(self, image):
+        self.left += 10
+        boxes = np.array([[self.left, 20, self.left + 80, 60], [5, 5, 25, 65]], dtype=float)
+        return Detections.of(boxes, np.full(2, 0.9), np.array([1, 0]))
+
+
+def test_the_recipes(real_data, tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr("mottrack_plugin.perception.hub_detector.HubDetector", MovingCar)
+    write_clip(tmp_path / "street.mp4", images=[np.zeros((80, 640, 3), np.uint8)] * 21, rate=10)
+    people = [read_image(each) for each in list_images(real_data / "MOT17/train/MOT17-09-FRCNN/img1")[:3]]
+    for name in ("door", "till"):
+        write_clip(tmp_path / f"{name}.mp4", images=people)
+    run_page("docs/recipes.md")
+    exec("".join(blocks(REPOSITORY / "docs/recipes.md", "python")), {})
+    printed = capsys.readouterr().out
+    assert re.search(r"id *\n1 +0.0 +2.0\n1 went right, 0 went left", printed)
+    assert "door: visitor 1 stayed" in printed and "till: visitor 1 stayed" in printed
 
 
 def test_the_python_page(street, capsys):

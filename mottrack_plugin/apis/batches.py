@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import closing
 from copy import deepcopy
 from dataclasses import dataclass
@@ -23,6 +23,8 @@ from .live_loop import tracked_live
 from .track_files import Job, track_source
 from .tracker import Tracker
 from .writing import write_results
+
+_POLL_SECONDS = 0.2
 
 
 @dataclass
@@ -58,6 +60,9 @@ class Batch:
                 for source, title in zip(files, titles(files), strict=True):
                     with self.failures.noting():
                         self.announce(track_source(self.tracker, source, self.job, title, len(sources) == 1))
+                # On Windows, Ctrl-C does not end an endless wait.
+                while wait(running, _POLL_SECONDS).not_done:
+                    pass
                 for each in running:
                     each.result()
             finally:

@@ -50,7 +50,7 @@ class LiveFrames:
         self._waiting: deque[_Waiting] = deque(maxlen=_MOST_WAITING)
         self._change = Condition()
         self._last: _Waiting | None = None
-        self._number = 0
+        self._number, self._start = 0, float("inf")
         self._failure: Exception | None = None
 
     def __iter__(self) -> Generator[Frame, None, None]:
@@ -121,11 +121,13 @@ class LiveFrames:
     def _put(self, picture: Picture, goes_on: bool) -> None:
         now, seconds = time.monotonic(), 0.0
         if (last := self._last) is not None:
-            step = max(now - last.arrival, _LEAST_STEP_SECONDS)
+            step = max(now - self._start - last.time, _LEAST_STEP_SECONDS)
             if goes_on and picture.timestamp is not None and last.picture.timestamp is not None:
                 own = picture.timestamp - last.picture.timestamp
                 step = own if 0 < own < step + STALL_SECONDS else step
             seconds = last.time + step
+        # The frame that came soonest sets the clock. The last before a stall comes only when that is noticed.
+        self._start = min(self._start, now - seconds)
         with self._change:
             while picture.is_recording and len(self._waiting) == _MOST_WAITING and not self._is_over.is_set():
                 self._change.wait(_POLL_SECONDS)

@@ -75,7 +75,7 @@ def test_ids_outlive_a_break_longer_than_a_track_may_be_lost(capsys):
         time.sleep(2.5)
         handler.send_error(503)
 
-    with serving(live(range(1, 26)), away, live(range(101, 126))) as host:
+    with serving(live(range(1, 26)), away, live(range(26, 51))) as host:
         assert track(f"http://{host}/live", "--set", "max_lost_seconds=2", patience=4) == 0
     table = only_table()
     assert set(table.id) == {1} and table.frame.max() > 40 and table.frame.is_monotonic_increasing
@@ -183,10 +183,11 @@ def test_a_camera_is_streamed_by_its_number(monkeypatch):
 def test_rtsp_with_a_password_and_a_publisher_that_returns(capfd, request):
     with socket.create_server(("127.0.0.1", 0)) as free:
         host = f"127.0.0.1:{free.getsockname()[1]}"
-    others = "".join(f"{each}: false\n" for each in ("rtmp", "hls", "webrtc", "srt", "moq"))
+    rights = "[{action: publish}, {action: read}]"
+    others = "".join(f"{each}: false\n" for each in ("rtmp", "hls", "webrtc", "srt"))
     Path("mediamtx.yml").write_text(
         f"logLevel: error\nrtspAddress: {host}\nrtspTransports: [tcp]\n{others}paths: {{cam: {{}}}}\n"
-        f"authInternalUsers: [{{user: admin, pass: {SECRET}, permissions: [action: publish, action: read]}}]\n"
+        f"authInternalUsers: [{{user: admin, pass: {SECRET}, permissions: {rights}}}]\n"
     )
     request.addfinalizer(subprocess.Popen(["mediamtx", "mediamtx.yml"]).terminate)
     address = f"rtsp://admin:{SECRET}@{host}/cam"
