@@ -30,12 +30,17 @@ def load(kind: str, name: str, **options: Any) -> Any:
         raise InputError(
             f"{HUB_PREFIX}{name}: is neither a folder nor a name such as facebook/detr-resnet-50"
         )
+    # Its table of unused weights alarms users, and `load_model` checks those that matter.
+    verbosity = transformers.logging.get_verbosity()
+    transformers.logging.set_verbosity_error()
     try:
         return getattr(transformers, kind).from_pretrained(name, trust_remote_code=False, **options)
     except (
         Exception
     ) as error:  # transformers, the hub's client and safetensors each have errors of their own.
         raise InputError(f"{name}: {_cause(name, error)}") from error
+    finally:
+        transformers.logging.set_verbosity(verbosity)
 
 
 def load_model(kind: str, name: str, may_lack: tuple[str, ...] = ()) -> Any:

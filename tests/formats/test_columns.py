@@ -104,7 +104,7 @@ def test_class_names_take_their_numbers_from_the_sequence(tmp_path):
 def test_named_classes_of_detections_stay_apart(tmp_path, caplog):
     rows = read(NAMED, tmp_path, read_detections)
     assert rows.classes[rows.boxes[:, 0].argsort()].tolist() == [2, 1]
-    assert "in this order: cat, dog" in caplog.text
+    assert "in this order: Cat, dog" in caplog.text
 
 
 SPELLINGS = [

@@ -19,7 +19,7 @@ def read(text, tmp_path, reader=read_ground_truth, **options):
 
 
 def as_lists(rows):
-    return [column.tolist() for column in astuple(rows)[:-2]]
+    return [column.tolist() for column in astuple(rows)[:6]]
 
 
 def test_columns(tmp_path):
