@@ -36,14 +36,14 @@ def sequence(tmp_path, monkeypatch):
 
 
 def before_frame(number, action, monkeypatch):
-    update, frames = Tracker.update, iter(range(1, 1000))
+    update, frames = Tracker.track, iter(range(1, 1000))
 
     def update_after_action(*arguments, **keywords):
         if next(frames) == number:
             action()
         return update(*arguments, **keywords)
 
-    monkeypatch.setattr(Tracker, "update", update_after_action)
+    monkeypatch.setattr(Tracker, "track", update_after_action)
 
 
 def lengths(stem):

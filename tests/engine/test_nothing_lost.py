@@ -73,14 +73,14 @@ def test_ctrl_c_keeps_finished_sequences_and_the_frames_so_far(tmp_path, monkeyp
     for name in "ab":
         write_sequence(tmp_path / "data" / name, length=40, detections=STEADY)
     earlier = write_rows(tmp_path / "out/b.txt", ["mine"])
-    update, frames = Tracker.update, iter(range(1000))
+    update, frames = Tracker.track, iter(range(1000))
 
     def update_until_interrupted(*arguments, **options):
         if next(frames) == 40 + 25:
             raise KeyboardInterrupt
         return update(*arguments, **options)
 
-    monkeypatch.setattr(Tracker, "update", update_until_interrupted)
+    monkeypatch.setattr(Tracker, "track", update_until_interrupted)
     options = ["--video", "--overwrite", "--out", tmp_path / "out"]
     assert mottrack("track", tmp_path / "data", *MOTION, *options) == 130
     assert "b.interrupted.txt" in capsys.readouterr().err and earlier.read_text() == "mine\n"
