@@ -8,11 +8,22 @@ from mmengine.registry import init_default_scope
 from peak_memory import memory, streams
 from rival_trackers import add_environment_option
 from speed_of_mending import mending
-from speed_of_networks import data_share, default_model, frame_steps, large_model
+from speed_of_networks import data_share, default_model, detect_every, frame_steps, large_model
 from speed_on_boxes import crowds, start
 from support import print_header, print_row
 
-MEASUREMENTS = (default_model, frame_steps, large_model, crowds, start, mending, data_share, memory, streams)
+MEASUREMENTS = (
+    default_model,
+    detect_every,
+    frame_steps,
+    large_model,
+    crowds,
+    start,
+    mending,
+    data_share,
+    memory,
+    streams,
+)
 
 
 def main() -> None:

@@ -88,6 +88,19 @@ def default_model(args: argparse.Namespace, folder: Path) -> Iterator[Ratio]:
         yield f"`{MOT17_STARTER_MODEL}` with `fusion` / {name}, ms", old, each
 
 
+def detect_every(args: argparse.Namespace, folder: Path) -> Iterator[Ratio]:
+    """From the video file to the tracks, with the default model."""
+    tracker, count = Tracker(device=args.device), 3 * args.short
+    jobs = {
+        str(stride): partial(
+            lambda n: [*islice(tracker.stream(args.video, detect_every=n), count)][-1], stride
+        )
+        for stride in (1, 3)
+    }
+    seconds = median_seconds(jobs, args.rounds)
+    yield "Detecting on every frame / every third, ms", 1e3 * seconds["1"] / count, 1e3 * seconds["3"] / count
+
+
 def frame_steps(args: argparse.Namespace, folder: Path) -> Iterator[Ratio]:
     """The steps of ``mottrack track --video``, in turn. The command overlaps decoding and encoding."""
     tracker, overlay, frames = Tracker(device=args.device), Overlay(), iter(Video.open(args.video))
