@@ -17,7 +17,7 @@ from ..pipeline import Pipeline
 from ..pipeline.mending import build_mender
 from .hindsight import mend
 from .loop import RolloutLoop
-from .mistakes import spoiled, tracked, true_tracks
+from .mistakes import spoiled, tracked, true_tracks, with_label_gaps
 from .teacher import Lesson
 
 
@@ -32,6 +32,7 @@ class HindsightLoop(RolloutLoop):
         scoreless_prob: How often a result file has no scores.
         truth_prob, spoiled_prob: How often the true tracks stand in for a tracker's, and how often those
             are then given mistakes.
+        label_gap_prob: How often true tracks lack some of their hidden boxes.
         truth_cost: Harming true tracks costs so many times what another mistake does.
     """
 
@@ -43,14 +44,16 @@ class HindsightLoop(RolloutLoop):
         reported_prob: float = 0.35,
         spare_prob: float = 0.8,
         scoreless_prob: float = 0.25,
-        truth_prob: float = 0.2,
-        spoiled_prob: float = 0.25,
+        truth_prob: float = 0.3,
+        spoiled_prob: float = 0.15,
+        label_gap_prob: float = 0.6,
         truth_cost: float = 3.0,
         **kwargs: Any,
     ) -> None:
         super().__init__(runner, dataloader, **kwargs)
         self.reported_prob, self.spare_prob, self.scoreless_prob = reported_prob, spare_prob, scoreless_prob
         self.truth_prob, self.spoiled_prob, self.truth_cost = truth_prob, spoiled_prob, truth_cost
+        self.label_gap_prob = label_gap_prob
         # The clips bring their own camera motion and embeddings.
         self._pipelines = [
             Pipeline({**each["tracker"], "camera": None, "scorers": None}) for each in trackers
@@ -61,9 +64,11 @@ class HindsightLoop(RolloutLoop):
 
     def play(self, clip: BoxClip) -> tuple[list[Lesson], float]:
         if clip.happens(self.truth_prob):
+            tracklets = true_tracks(clip)
+            tracklets = with_label_gaps(tracklets, clip) if clip.happens(self.label_gap_prob) else tracklets
             if clip.happens(self.spoiled_prob):
-                return mend(self._mender, spoiled(true_tracks(clip), clip), clip)
-            return mend(self._mender, true_tracks(clip), clip, self.truth_cost)
+                return mend(self._mender, spoiled(tracklets, clip), clip)
+            return mend(self._mender, tracklets, clip, self.truth_cost)
         pipeline = self._pipelines[clip.random.choice(len(self._shares), p=self._shares)]
         tracklets = tracked(pipeline, clip, as_reported := clip.happens(self.reported_prob))
         if as_reported or not clip.happens(self.spare_prob):

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..datasets.simulation.clip import BoxClip
+from ..datasets.simulation.clip import BoxClip, occlusions
 from ..offline.measures import contacts
 from ..pipeline import Pipeline
 from ..structures import Detections
@@ -16,6 +16,8 @@ from ..structures.tracklets import FrameTable, Tracklets
 _SWAPPING_IOU = 0.2
 # The ranges of mistakes for each track, and of the seconds that a broken track misses.
 _MISTAKE_RATE, _GAP_SECONDS = (0.03, 1.0), (0.02, 2.0)
+# Ranges of the hidden share from which labels may lack, and of the share that do. They lack in spells.
+_UNLABELLED_HIDDEN_SHARE, _UNLABELLED_SHARE, _SPELL_SECONDS = (0.3, 0.9), (0.1, 0.7), 0.5
 
 
 def true_tracks(clip: BoxClip) -> Tracklets:
@@ -24,6 +26,14 @@ def true_tracks(clip: BoxClip) -> Tracklets:
     return Tracklets.of(
         truth.frames + 1, truth.ids + 1, truth.boxes, np.ones(len(truth)), truth.classes, video
     )
+
+
+def with_label_gaps(tracklets: Tracklets, clip: BoxClip) -> Tracklets:
+    """Many datasets label no box while its object is hidden, so gaps alone are no sign of mistakes."""
+    truth = clip.truth[clip.truth.scores != 0]
+    is_hidden = occlusions(truth)[0] > clip.draw(_UNLABELLED_HIDDEN_SHARE)
+    is_hidden &= clip.spells(truth, clip.draw(_UNLABELLED_SHARE), _SPELL_SECONDS)
+    return tracklets[~is_hidden]
 
 
 def spoiled(tracklets: Tracklets, clip: BoxClip) -> Tracklets:
