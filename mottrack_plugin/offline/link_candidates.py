@@ -23,8 +23,11 @@ _OBJECTS_IN_CELL, _AROUND = 6, np.array([-1, 0, 1])
 _PAIRS_AT_ONCE = 200_000
 
 
-def candidates(tracklets: Tracklets, chains: Chains, ends: Ends, starts: Ends, seconds: float) -> Pairs:
-    """The links that stand, and the nearest between two chains within one shot, one class and ``seconds``."""
+def candidates(
+    tracklets: Tracklets, chains: Chains, ends: Ends, starts: Ends, seconds: float, asks: np.ndarray
+) -> Pairs:
+    """The links that stand, and the nearest between two chains within one shot, one class and ``seconds``.
+    Only the pieces that ``asks`` marks look for new ones."""
     shots, labels, count = tracklets.video.shots[tracklets.places], tracklets.labels, len(chains)
     linked, (cells, around) = np.flatnonzero(chains.following >= 0), _cells(tracklets)
     keys = [linked * count + chains.following[linked]]
@@ -32,6 +35,7 @@ def candidates(tracklets: Tracklets, chains: Chains, ends: Ends, starts: Ends, s
         found = []
         for own, other, direction in ((ends, starts, 1), (starts, ends, -1)):
             askers, others = (np.flatnonzero(each.gaps >= least_gap) for each in (own, other))
+            askers = askers[asks[askers]]
             spans = np.minimum(_SLACK * own.gaps[askers], max(limit, _SLACK * tracklets.video.interval))
             asked = (cells[own.rows] + 1j * direction * own.times)[askers, None] + around
             offered = (cells[other.rows] + 1j * direction * other.times)[others]
@@ -41,8 +45,8 @@ def candidates(tracklets: Tracklets, chains: Chains, ends: Ends, starts: Ends, s
                 is_possible = (shots[last] == shots[first]) & (labels[last] == labels[first])
                 is_possible &= chains.tracks[rows] != chains.tracks[columns]
                 found.append(_nearest(ends, starts, (rows * count + columns)[is_possible]))
-        keys.append(_nearest(ends, starts, _distinct(found)))
-    return np.divmod(_distinct(keys), count)
+        keys.append(_nearest(ends, starts, distinct(found)))
+    return np.divmod(distinct(keys), count)
 
 
 def _cells(tracklets: Tracklets) -> tuple[np.ndarray, np.ndarray]:
@@ -72,7 +76,7 @@ def _within(asked: np.ndarray, spans: np.ndarray, offered: np.ndarray) -> Iterat
         yield part[owners // asked.shape[1]], order[earliest[part].ravel()[owners] + serials]
 
 
-def _distinct(parts: list[np.ndarray]) -> np.ndarray:
+def distinct(parts: list[np.ndarray]) -> np.ndarray:
     """``np.unique`` hashes, which is several times slower."""
     keys = np.sort(np.concatenate(parts))
     return keys[run_bounds(keys)[0]]

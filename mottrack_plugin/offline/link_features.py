@@ -16,6 +16,7 @@ from .measures import Occlusion, contacts, statures
 
 # An end is summed up by its last box, and by the means of its track's clear boxes over so many seconds.
 _WINDOWS = np.array([0, 0.12, 0.35, 1.0, 3.0, 8.0])
+CONTEXT_SECONDS = _WINDOWS[-1]
 _GAIN, _SPEED_GAIN = 5, 0.7
 # Beyond so many seconds, a gap is simply long.
 _LONG_SECONDS = 15.0

@@ -15,14 +15,10 @@ from scipy.special import expit
 from ..structures.boxes import Pairs
 from ..structures.tracklets import Tracklets
 from ..tracking.assigners.solvers import best_pairs
-from ..tracking.learned.cue import joined_features
 from ..tracking.part import option
-from .appearance import Appearance
 from .chains import Chains
-from .interface import NO_INPUTS, Inputs, Network
-from .link_candidates import candidates
-from .link_features import Boxes, Ends, link_features, link_weights
-from .measures import scene_features
+from .interface import Inputs, Network
+from .link_scores import LinkScorer
 from .step import Step
 
 # Short gaps come first: the first rounds allow these shares of the longest.
@@ -62,38 +58,26 @@ class LearnedLinker(Step):
 
     def __call__(self, tracklets: Tracklets) -> Tracklets:
         chains = Chains.of(tracklets)
-        for each in self.rounds(tracklets):
+        for each in self.rounds(tracklets, in_full=False):
             chains = each.after
         return replace(tracklets, ids=chains.ids + 1)
 
-    def rounds(self, tracklets: Tracklets) -> Iterator[Round]:
-        boxes, chains = Boxes.of(tracklets), Chains.of(tracklets)
-        scene = scene_features(tracklets, boxes.occlusion)
-        appearance = Appearance(tracklets, boxes.occlusion.clearness)
-        odds = None
+    def rounds(self, tracklets: Tracklets, in_full: bool = True) -> Iterator[Round]:
+        """Training needs each round's inputs ``in_full``, and not only those near the last changes."""
+        scorer, chains = LinkScorer(tracklets, self.network, self.gap_seconds), Chains.of(tracklets)
+        scores, times = scorer(chains), tracklets.times[chains.lasts]
         for share in islice(chain(_FIRST_SHARES, repeat(1)), self.most_rounds):
-            if odds is None:
-                ends, starts = (Ends.of(boxes, chains, direction) for direction in (1, -1))
-                rows, columns = pairs = candidates(tracklets, chains, ends, starts, self.gap_seconds)
-                if not len(rows):
-                    return
-                inputs = NO_INPUTS._replace(
-                    tracks=joined_features(ends.features, scene),
-                    detections=joined_features(starts.features, scene),
-                    pairs=joined_features(link_features(boxes, chains, ends, starts, pairs)),
-                    appearance=appearance.link_features(chains, pairs),
-                    rows=rows,
-                    columns=columns,
-                )
-                odds, weights = self.network.decide(inputs).link_odds, link_weights(ends, starts, pairs)
-            stands = chains.following[rows] == columns
-            is_allowed = stands | (starts.times[columns] - ends.times[rows] <= share * self.gap_seconds)
-            gains = (expit(odds) - self.link_threshold + self.standing_bonus * stands) * weights * is_allowed
-            before, chains = chains, self._improved(chains, pairs, gains, ends.times)
-            yield Round(inputs, before, chains, weights)
-            if chains is before and share == 1:
+            if scores.chains is not chains:
+                scores = scorer(chains, None if in_full else scores)
+            if not len(scores.odds):
                 return
-            odds = odds if chains is before else None
+            stands = chains.following[scores.pairs[0]] == scores.pairs[1]
+            gains = (expit(scores.odds) - self.link_threshold + self.standing_bonus * stands) * scores.weights
+            gains *= stands | (scores.gaps <= share * self.gap_seconds)
+            chains = self._improved(chains, scores.pairs, gains, times)
+            yield Round(scores.inputs, scores.chains, chains, scores.weights)
+            if chains is scores.chains and share == 1:
+                return
 
     def _improved(self, chains: Chains, pairs: Pairs, gains: np.ndarray, times: np.ndarray) -> Chains:
         """The best assignment differs from the standing one by separate moves, such as a join or a swap."""

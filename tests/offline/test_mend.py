@@ -23,6 +23,17 @@ def test_a_swap_at_a_crossing_is_undone(frame, noise):
     assert identities(truth, as_rows(mend(noise(swapped(truth, frame))))) == {(1, 1), (2, 2)}
 
 
+def test_a_long_videos_mistakes_are_undone_in_turn():
+    """The gap is too long for the first round, after which only the links near a change are scored."""
+    truth = [crossing(), walk(3, range(1, 121), (600, 500), (2, 0))]
+    truth += [walk(n, np.flatnonzero(np.arange(1201) % 9), (150 * n, 900)) for n in range(4, 9)]
+    given = np.vstack(
+        [swapped(truth[0], 60), truth[1][:40], truth[1][75:] + np.array([0, 9, 0, 0, 0, 0]), *truth[2:]]
+    )
+    pairs = identities(np.vstack(truth[:2]), as_rows(mend(with_noise(given))))
+    assert len(pairs) == len({track for _, track in pairs}) == 3
+
+
 def test_a_broken_track_is_joined_and_its_gap_filled():
     truth = walk(1, range(1, 121), (100, 100), (3, 0.5))
     broken = np.vstack([truth[:50], truth[65:] + np.array([0, 6, 0, 0, 0, 0])])
@@ -154,7 +165,10 @@ def test_perfect_tracks_keep_their_identities(seed, count, rate):
 
 
 def test_mot17s_true_tracks_keep_their_identities(real_data):
+    """MOT17-02 is no such case: its labels give a person who stands still a new id after a few frames."""
     for sequence in one_copy_each(find_sequences(real_data / "MOT17/train")):
+        if sequence.name.startswith("MOT17-02"):
+            continue
         truth = sequence.read_ground_truth()
         truth = truth[(truth.scores != 0) & (truth.classes == 1)]
         rows = np.column_stack([truth.frames, truth.ids, truth.boxes])
