@@ -122,14 +122,14 @@ def mottrack(*arguments):
     return main([str(each) for each in arguments])
 
 
-def run_program(folder, *command, **variables):
+def run_program(folder, *command, status=0, **variables):
     """Runs in ``folder``, on one thread, with this environment's programs first on the path."""
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     environment = os.environ | {"PATH": path, "OMP_NUM_THREADS": "1"} | variables
     done = subprocess.run(
         [*map(str, command)], cwd=folder, env=environment, capture_output=True, text=True, timeout=600
     )
-    assert done.returncode == 0, done.stdout[-2000:] + done.stderr[-4000:]
+    assert done.returncode == status, done.stdout[-2000:] + done.stderr[-4000:]
     return done.stdout + done.stderr
 
 

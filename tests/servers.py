@@ -1,11 +1,13 @@
 """A video server on loopback, whose behaviour a test scripts for each connection."""
 
 import base64
+import hashlib
 import io
 import time
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from threading import Event, Thread
+from urllib.request import parse_http_list, parse_keqv_list
 
 import av
 import cv2
@@ -42,9 +44,11 @@ class Handler(BaseHTTPRequestHandler):
 
 
 @contextmanager
-def serving(*script, login=None):
+def serving(*script, login=None, tls=None):
     """Yields host:port. Each step of the script answers one request, and later ones get an error."""
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        if tls is not None:
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
         server.script, server.login, server.is_closing = list(script), login, Event()
         Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
         try:
@@ -63,6 +67,27 @@ def file(content, cut_at=None):
         handler.wfile.write(content[first:cut_at])
 
     return answer
+
+
+def behind_digest(user, password, answer):
+    """RFC 2617 without a quality of protection."""
+
+    def md5(*parts):
+        return hashlib.md5(":".join(parts).encode()).hexdigest()
+
+    def guarded(handler):
+        given = parse_keqv_list(
+            parse_http_list(handler.headers.get("Authorization", "Digest response=0")[7:])
+        )
+        if given["response"] == md5(md5(user, "camera", password), "n0nce", md5("GET", handler.path)):
+            return answer(handler)
+        handler.start(401, WWW_Authenticate='Digest realm="camera", nonce="n0nce"')
+
+    return guarded
+
+
+def folder(path):
+    return lambda handler: file((path / handler.path.lstrip("/")).read_bytes())(handler)
 
 
 def send_frames(output, numbers, rate, speed=1.0):

@@ -3,6 +3,7 @@
 import _thread
 import shutil
 import socket
+import ssl
 import subprocess
 import time
 from pathlib import Path
@@ -14,10 +15,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from clips import picture, write_clip
-from helpers import mottrack
+from helpers import mottrack, run_program
 from hypothesis import given
 from hypothesis import strategies as st
-from servers import NumberReader, file, live, motion_jpeg, send_frames, serving
+from servers import NumberReader, behind_digest, file, folder, live, motion_jpeg, send_frames, serving
 
 from mottrack_plugin import InputError, Tracker
 from mottrack_plugin.formats.addresses import hide_passwords, locate
@@ -126,6 +127,35 @@ def test_a_password_opens_the_source_and_shows_nowhere(answer, capfd):
     assert not any(
         SECRET in path.name or SECRET.encode() in path.read_bytes() for path in Path("out").iterdir()
     )
+
+
+def test_a_camera_may_ask_for_the_digest_of_its_password():
+    with serving(*[behind_digest("admin", SECRET, motion_jpeg(range(1, 9), rate=20))] * 12) as host:
+        assert track(f"http://admin:not{SECRET}@{host}/cam") == 2
+        assert track(f"http://admin:{SECRET}@{host}/cam") == 0
+    assert set(only_table().id) == {1}
+
+
+@pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl to make a certificate")
+def test_https_is_read_only_from_a_server_that_is_trusted(tmp_path, monkeypatch, capsys):
+    subject = ("-subj", "/CN=camera", "-addext", "subjectAltName=IP:127.0.0.1")
+    run_program(tmp_path, "openssl", "req", "-x509", "-nodes", *subject, "-keyout", "key", "-out", "cert")
+    (tls := ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)).load_cert_chain("cert", "key")
+    with serving(file(write_clip(Path("a.mp4"), 9).read_bytes()), tls=tls) as host:
+        assert track(f"https://{host}/a.mp4") == 2
+        monkeypatch.setenv("SSL_CERT_FILE", "cert")
+        assert track(f"https://{host}/a.mp4") == 0
+    assert "certificate" in capsys.readouterr().err and len(only_table()) == 9
+
+
+def test_a_finished_playlist_loses_no_frame(detector, tmp_path):
+    with av.open("all.m3u8", "w", "hls", options={"hls_time": "0.4", "hls_playlist_type": "vod"}) as output:
+        list(send_frames(output, range(1, 41), rate=25, speed=100))
+    detector.before_each = lambda: time.sleep(0.05)
+    with serving(*[folder(tmp_path)] * 12) as host:
+        assert track(f"http://{host}/all.m3u8") == 0
+    assert detector.seen == list(range(1, 41))
+    np.testing.assert_allclose(only_table().time, np.arange(40) / 25, atol=1e-3)
 
 
 def test_a_password_in_the_wrong_place_is_not_repeated(capfd):

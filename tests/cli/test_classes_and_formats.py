@@ -70,6 +70,16 @@ def test_the_table_has_the_same_boxes_and_names_that_stay_text():
     assert set(pd.read_csv("mended/street.csv")["class"]) == set(table["class"])
 
 
+def test_the_overlay_names_the_classes(monkeypatch):
+    texts, filmed = set(), write_sequence(Path("filmed"), length=10, size=(320, 120))
+    monkeypatch.setattr("cv2.putText", lambda canvas, text, *_: texts.add(text))
+    assert mottrack("track", filmed, *mixed(), "--tracker", "motion", "--video") == 0
+    assert {each.split()[0] for each in texts} == {"car", "person"}
+    texts.clear()
+    assert mottrack("track", filmed, *mixed(), "--tracker", "motion", "--video", "--classes", "car") == 0
+    assert texts == {"car 1"}
+
+
 def test_the_zip_for_cvat_counts_images_by_place_and_lists_only_its_classes():
     folder = write_sequence(Path("saved"), length=8, size=(320, 120)) / "img1"
     for number in (1, 2):

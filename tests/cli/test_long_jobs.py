@@ -62,18 +62,12 @@ def test_processes_share_videos_by_their_lengths():
     assert [[each.name for each in Rank(n, 2).share(sources)] for n in (0, 1)] == [["a"], ["b", "c"]]
 
 
-def test_torchrun_tracks_each_video_once(tmp_path):
-    launch = (
-        "-m",
-        "torch.distributed.run",
-        "--standalone",
-        "--local-addr",
-        "127.0.0.1",
-        "--nproc-per-node",
-        2,
-    )
-    options = ("--detections", "boxes", "--tracker", "motion", "--out", "out")
-    said = run_program(
-        tmp_path, sys.executable, *launch, "-m", "mottrack_plugin", "track", "videos", *options
-    )
+def test_torchrun_tracks_each_video_once_and_reports_a_bad_one(tmp_path):
+    write_clip(Path("videos/d.mp4"), 30)
+    write_rows(Path("boxes/d.txt"), ["1,-1,nine,9,20,30,0.9"] * 2)
+    launch = ["-m", "torch.distributed.run", "--standalone", "--local-addr=127.0.0.1", "--nproc-per-node=2"]
+    options = ["--detections", "boxes", "--tracker", "motion", "--out", "out"]
+    command = [sys.executable, *launch, "-m", "mottrack_plugin", "track", "videos", *options]
+    said = run_program(tmp_path, *command, status=1)
     assert results() == ["a", "b", "c"] and [said.count(f"out/{name}.txt") for name in "abc"] == [1] * 3
+    assert "boxes/d.txt" in said
