@@ -62,7 +62,10 @@ def build_parts(config: Settings, defaults: Mapping[str, Any], ready: Mapping[st
     settings = {key: value for key, value in config.items() if key not in (*SLOTS, *_OTHER_KEYS)}
     known = _setting_names(plans)
     for name in settings.keys() - known:
-        if owners := [kind for kind, each in PRESETS.items() if name in _setting_names(_plans(each))]:
+        owners = [kind for kind, each in PRESETS.items() if name in _setting_names(_plans(each))]
+        if config["type"] in owners:
+            raise InputError(f"{name!r} is a setting of a part that this config has replaced; leave it out")
+        if owners:
             raise InputError(
                 f"{config['type']} has no setting {name!r}; it belongs to {' and '.join(owners)}"
             )

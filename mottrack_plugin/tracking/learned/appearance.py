@@ -26,12 +26,13 @@ _STRETCHES = np.array([[-3, -1, 0, 1], [-1, 0, 1, 3]])
 # A good encoder's matches lie so many deviations from its strangers, and none is believed to be much better.
 _GOOD_SEPARATION, _BEST_SEPARATION = 4, 6
 # Real crops a moment apart are alike because their boxes overlap, which the geometry tells already. So the
-# evidence starts at a measure's `fresh_share`, and is whole once a track has been lost for so long.
-_WHOLE_SECONDS = 1.0
+# evidence starts at this share, and is whole once a track has been lost for so long.
+_FRESH_SHARE, _WHOLE_SECONDS = 0.5, 1.0
 
 
 class _Measure(Protocol):
-    fresh_share: float
+    # Where a similarity says nothing, on the way from the mean stranger (0) to the mean match (1).
+    neutral: float
 
     def can_read(self, detections: Detections) -> bool: ...
     def compare(self, table: TrackTable, detections: Detections, pairs: Pairs) -> np.ndarray: ...
@@ -41,8 +42,7 @@ class _Measure(Protocol):
 class _LogOdds:
     """The Bilinear LSTM's, from appearance alone."""
 
-    # It was trained to tell apart neighbours in a video, which most encoders were not.
-    fresh_share = 0.5
+    neutral = 0.5
 
     def __init__(self, scorers: Scorers) -> None:
         self.scorers = scorers
@@ -60,7 +60,8 @@ class _LogOdds:
 class _Cosine:
     """With a running mean of the track's embeddings."""
 
-    fresh_share = 0.07
+    # Rivals stand close together, and so share more light and background than two objects picked at random.
+    neutral = 0.65
 
     def __init__(self, width: int) -> None:
         self.width = width
@@ -99,12 +100,12 @@ class Appearance:
         similarities = measure.compare(table, detections, (rows, columns)).astype(float)
         is_known = table.state["has_appearance"][rows] & _is_described(detections)[columns]
         self._compared = (rows, columns), np.where(is_known, similarities, np.nan)
-        shares = is_known * (table.lost_seconds[rows] / _WHOLE_SECONDS).clip(measure.fresh_share, 1)
+        shares = is_known * (table.lost_seconds[rows] / _WHOLE_SECONDS).clip(_FRESH_SHARE, 1)
         # A weak box is mostly a part of an object, or of the background.
         shares *= detections.scores[columns] ** 2
-        return (shares[:, None] * self._evidence(similarities))[: len(pairs[0])]
+        return (shares[:, None] * self._evidence(similarities, measure.neutral))[: len(pairs[0])]
 
-    def _evidence(self, similarities: np.ndarray) -> np.ndarray:
+    def _evidence(self, similarities: np.ndarray, neutral: float) -> np.ndarray:
         """Terms that never fall as a similarity rises, and that fade as matches and strangers score alike.
 
         For normal distributions, the log-likelihood ratio grows with the square of their separation.
@@ -113,7 +114,7 @@ class Appearance:
             _moments, (self._same, self._different)
         )
         spread = np.hypot(same_spread, other_spread)
-        places = 4 * (similarities - (same + other) / 2) / max(same - other, spread)
+        places = 4 * (similarities - other - neutral * (same - other)) / max(same - other, spread)
         slopes = places[:, None].clip(*_STRETCHES) - np.clip(0, *_STRETCHES)
         terms = np.hstack([slopes, np.broadcast_to((1, -1), (len(places), 2))])
         quality = np.clip((same - other) / spread, 0, _BEST_SEPARATION) / _GOOD_SEPARATION
