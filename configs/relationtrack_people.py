@@ -52,7 +52,9 @@ train_dataloader = dict(
         ],
     ),
 )
-val_dataloader = dict(dataset=dict(data_root="data", subset="MOT17/train"))
+val_dataloader = dict(
+    dataset=dict(data_root="data", subset="MOT17/train", metainfo=dict(classes=("pedestrian",)))
+)
 test_dataloader = val_dataloader
 
 train_cfg = dict(max_iters=10500, val_interval=10500)

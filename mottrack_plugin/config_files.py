@@ -78,7 +78,7 @@ def weights_file(cfg: Config, checkpoint: str | Path | None) -> Path:
 
 
 def shipped_conversion(weights: Path) -> Path | None:
-    """The int8 export that ships beside these starter weights."""
+    """The ONNX export that ships beside these starter weights."""
     export = weights.with_suffix(".onnx")
     return export if weights.resolve().parent == _WEIGHTS.resolve() and export.exists() else None
 

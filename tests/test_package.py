@@ -9,6 +9,8 @@ import torchvision
 from clips import write_clip
 from helpers import REPOSITORY, write_rows, write_sequence
 
+from mottrack_plugin.formats.images import read_image
+
 # A package may import from those on lower lines only.
 LAYERS = [
     ["cli"],
@@ -23,7 +25,7 @@ LAYERS = [
     ["formats", "tracking"],
     ["structures"],
     ["config_files"],
-    ["errors", "quiet_mmdet"],
+    ["devices", "errors", "quiet_mmdet"],
 ]
 HEAVY = ("torch", "torchvision", "timm", "mmcv", "mmdet.models", "mmdet.structures", "onnxruntime")
 
@@ -110,6 +112,19 @@ for source in (["bare"], ["clip.mp4", "--video"]):
 print("torch" in sys.modules)
 """
     assert run_python(code, tmp_path).endswith("False\n")
+
+
+def test_the_default_model_on_a_cpu_loads_no_torch(real_data, tmp_path):
+    write_clip(
+        tmp_path / "a.mp4", images=[*map(read_image, sorted(real_data.glob("MOT17/*/*09-SDP/img1/*"))[:4])]
+    )
+    code = """
+import sys
+from mottrack_plugin.cli import main
+assert main(["track", "a.mp4", "--out", "out", "--device", "cpu", "--video", "--offline"]) == 0
+print("torch" in sys.modules)
+"""
+    assert run_python(code, tmp_path).endswith("False\n") and (tmp_path / "out/a.txt").read_text()
 
 
 def test_mmcv_nms_suppresses_the_weaker_of_two_overlapping_boxes():

@@ -16,6 +16,8 @@ from mottrack_plugin.models.checkpoints import (
     write_checkpoint,
 )
 from mottrack_plugin.perception.association_export import export_association, export_mending
+from mottrack_plugin.perception.scorer_export import export_scorer
+from mottrack_plugin.perception.scorer_runner import load_scorer
 
 NETWORKS = {
     "association": (AssociationNetwork, export_association),
@@ -35,11 +37,15 @@ def publish(args: argparse.Namespace) -> None:
     with guard_file(args.out, args.checkpoints, [], args.overwrite):
         weights = inference_weights(mean_weights(args.checkpoints))
         write_checkpoint({"state_dict": weights}, args.out)
+    path = args.out.with_suffix(".onnx")
+    if args.scorer:
+        with guard_file(path, args.checkpoints, [], args.overwrite):
+            export_scorer(load_scorer("", args.scorer, args.out, "cpu", "fp32"), path)
     if args.network:
         kind, export = NETWORKS[args.network]
         model = torch.nn.ModuleDict({"association": kind()})
         load_weights(model, weights, args.out, allow_partial=False)
-        with guard_file(path := args.out.with_suffix(".onnx"), args.checkpoints, [], args.overwrite):
+        with guard_file(path, args.checkpoints, [], args.overwrite):
             export(model["association"], path)
 
 
@@ -48,6 +54,7 @@ if __name__ == "__main__":
     parser.add_argument("checkpoints", type=Path, nargs="+", help="of one run")
     parser.add_argument("out", type=Path)
     parser.add_argument("--network", choices=NETWORKS, help="which it is, to write it as ONNX too")
+    parser.add_argument("--scorer", metavar="CONFIG", help="the same for a scorer on embeddings")
     add_overwrite_option(parser)
     try:
         publish(parser.parse_args())

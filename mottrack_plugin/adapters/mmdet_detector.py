@@ -17,8 +17,9 @@ from ..config_files import find_checkpoint, starter_weights
 from ..models.checkpoints import fingerprint, load_weights, read_checkpoint
 from ..models.mot.relationtrack import RelationTrack
 from ..models.precision import usable_device
+from ..perception.detectors import class_names_of
 from ..perception.preprocessing import Preprocessing
-from ..perception.torch_detector import class_names_of, from_instances
+from ..perception.torch_detector import from_instances
 from ..structures import Detections
 
 

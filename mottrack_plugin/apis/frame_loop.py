@@ -28,6 +28,7 @@ Item = TypeVar("Item")
 # tqdm's own would turn to seconds a frame for a slow model.
 _BAR = "{l_bar}{bar}| {n_fmt}/{total_fmt} [{remaining} left,{rate_noinv_fmt}]"
 _LIVE_BAR = "{desc}: {n_fmt} frames [{elapsed},{rate_noinv_fmt}]"
+_MOST_READ_AHEAD = 8
 
 
 @dataclass(frozen=True)
@@ -81,9 +82,11 @@ def frames_for(
     count, frames = source.frames(
         feeding.split, with_images, feeding.frame_rate, detected, tracker.needs_frames
     )
+    # The frames between two detections are decoded while the detector runs.
+    depth = min(int(feeding.detect_every), _MOST_READ_AHEAD)
     return (
         (frame, None if detections is None else _as_table(detections.at(frame.number)))
-        for frame in with_progress(read_ahead(frames) if with_images else frames, count, feeding)
+        for frame in with_progress(read_ahead(frames, depth) if with_images else frames, count, feeding)
     )
 
 

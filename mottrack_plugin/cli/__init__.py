@@ -1,6 +1,8 @@
 """The ``mottrack`` command. Each command's module imports torch only when it runs."""
 
 import argparse
+import atexit
+import gc
 import logging
 import signal
 import sys
@@ -72,6 +74,8 @@ def build_parser() -> argparse.ArgumentParser:
 
 def main(argv: Sequence[str] | None = None) -> int:
     args = build_parser().parse_args(argv)
+    # Python would search all of torch's objects for garbage as it exits, which takes over a second.
+    atexit.register(gc.freeze)
     handler = _WarningHandler()
     logger = logging.getLogger("mottrack_plugin")
     logger.addHandler(handler)

@@ -1,5 +1,6 @@
-"""Reading ahead and writing behind on a second thread, one item at a time, so that memory stays bounded."""
+"""Reading ahead and writing behind on a second thread, a few items at most, so that memory stays bounded."""
 
+from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
@@ -8,12 +9,12 @@ from typing import TypeVar
 Item = TypeVar("Item")
 
 
-def read_ahead(items: Iterator[Item]) -> Iterator[Item]:
-    """``items``, none of which may be ``None``, with the next one fetched while this one is used."""
+def read_ahead(items: Iterator[Item], depth: int = 1) -> Iterator[Item]:
+    """``items``, none of which may be ``None``, with the next ``depth`` fetched while this one is used."""
     with ThreadPoolExecutor(1) as worker:
-        pending = worker.submit(next, items, None)
-        while (item := pending.result()) is not None:
-            pending = worker.submit(next, items, None)
+        pending = deque(worker.submit(next, items, None) for _ in range(depth))
+        while (item := pending.popleft().result()) is not None:
+            pending.append(worker.submit(next, items, None))
             yield item
 
 

@@ -1,8 +1,8 @@
 """Devices, and the number format that each computes in."""
 
 import torch
-from mmengine.device import get_device
 
+from ..devices import default_device
 from ..errors import InputError, require_choice
 
 PRECISIONS = ("auto", "fp32", "bf16", "fp16")
@@ -10,7 +10,7 @@ PRECISIONS = ("auto", "fp32", "bf16", "fp16")
 
 def usable_device(name: str | None) -> torch.device:
     try:
-        return torch.empty(0, device=name or get_device()).device
+        return torch.empty(0, device=name or default_device()).device
     except (RuntimeError, AssertionError) as error:
         raise InputError(f"device {name!r} is not available: {str(error).splitlines()[0]}") from error
 

@@ -1,12 +1,15 @@
 """What a stream asks of a detector, and how one is found from a config and a checkpoint."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Protocol
 
 import numpy as np
+from mmdet.registry import DATASETS
 from mmengine.config import Config
 
 from ..config_files import MOT17_STARTER_MODEL, STARTER_MODEL, find_checkpoint, load_config
+from ..devices import is_cpu
 from ..errors import InputError
 from ..structures import Detections
 
@@ -27,6 +30,18 @@ class Detector(Protocol):
 
     def embed(self, image: np.ndarray, boxes: np.ndarray) -> np.ndarray | None:
         """Embeddings (N, D) for boxes from elsewhere, or ``None`` if the detector has none."""
+
+
+def class_names_of(cfg: Config, count: int, stored: Sequence[str] | None) -> tuple[str, ...]:
+    """The names that the weights were saved with, or else the test dataset's, if there are ``count``."""
+    dataset = cfg.test_dataloader.dataset
+    for names in (stored, (dataset.get("metainfo") or {}).get("classes")):
+        if names is not None and len(names) == count:
+            return tuple(map(str, names))
+    from .. import quiet_mmdet  # noqa: F401 (the registry is slow to load, so it is asked last)
+
+    names = getattr(DATASETS.get(dataset.get("type", "")), "METAINFO", {}).get("classes") or ()
+    return tuple(map(str, names if len(names) == count else range(count)))
 
 
 def is_onnx(path: str | Path | None) -> bool:
@@ -54,19 +69,19 @@ def load_detector(
     cfg: Config | None, checkpoint: str | Path | None, device: str | None, precision: str | None
 ) -> Detector:
     """Without a config, the one that the checkpoint implies. Without a checkpoint, starter weights."""
-    from ..models.precision import usable_device
     from .int8_models import converted_detector, shipped_detector
     from .onnx_detector import open_export
-    from .torch_detector import TorchDetector
 
     if checkpoint is not None and is_onnx(checkpoint):
         return open_export(cfg, Path(checkpoint), precision)
     cfg = cfg or implied_config(checkpoint)
     if precision == "int8":
-        if usable_device(device or "cpu").type != "cpu":
+        if not is_cpu(device or "cpu"):
             raise InputError(f"int8 runs on the CPU, not on {device}")
         return shipped_detector(cfg, checkpoint) or converted_detector(cfg, checkpoint)
     # Only the conversions that we ship are known to be as accurate as their weights.
-    may_convert = precision in (None, "auto") and usable_device(device).type == "cpu"
-    shipped = shipped_detector(cfg, checkpoint) if may_convert else None
-    return shipped or TorchDetector(cfg, checkpoint, device, precision)
+    if precision in (None, "auto") and is_cpu(device) and (shipped := shipped_detector(cfg, checkpoint)):
+        return shipped
+    from .torch_detector import TorchDetector
+
+    return TorchDetector(cfg, checkpoint, device, precision)

@@ -6,12 +6,11 @@ import logging
 from importlib.metadata import version
 from pathlib import Path
 
-import torch
 from mmengine.config import Config
 
 from ..config_files import network_of, shipped_conversion, weights_file
+from ..devices import cpu_threads
 from ..errors import InputError
-from .conversion_cache import cached
 from .onnx_detector import OnnxDetector
 from .onnx_sessions import open_session
 
@@ -23,11 +22,13 @@ def shipped_detector(cfg: Config, checkpoint: str | Path | None) -> OnnxDetector
     path = weights_file(cfg, checkpoint)
     if (export := shipped_conversion(path)) is None:
         return None
-    session, facts = open_session(export, torch.get_num_threads())
+    session, facts = open_session(export, cpu_threads())
     return OnnxDetector(cfg, session, facts) if facts["origin"] == origin_of(cfg, path) else None
 
 
 def converted_detector(cfg: Config, checkpoint: str | Path | None) -> OnnxDetector:
+    from .conversion_cache import cached
+
     path = weights_file(cfg, checkpoint)
     origin = origin_of(cfg, path)
 
@@ -47,7 +48,7 @@ def converted_detector(cfg: Config, checkpoint: str | Path | None) -> OnnxDetect
         for each in sorted((Path(__file__).parents[1] / name).rglob("*.py"))
     ]
     content = cached([origin.encode(), version("onnxruntime").encode(), *code], convert)
-    return OnnxDetector(cfg, *open_session(content, torch.get_num_threads()))
+    return OnnxDetector(cfg, *open_session(content, cpu_threads()))
 
 
 def origin_of(cfg: Config, checkpoint: Path) -> str:

@@ -5,18 +5,16 @@ from pathlib import Path
 
 import numpy as np
 import onnxruntime
-import torch
-from mmdet.structures import DetDataSample
 from mmengine.config import Config
-from torch import Tensor
 
 from ..config_files import is_shipped, load_config
+from ..devices import cpu_threads
 from ..errors import InputError
-from ..models.mot.inference import Inference, Outputs
 from ..structures import Detections
+from ..structures.peaks import Peaks, points_to_embed, surviving_detections
+from .detectors import class_names_of
 from .onnx_sessions import open_session
 from .preprocessing import Preprocessing, image_steps
-from .torch_detector import class_names_of, from_instances
 
 
 class OnnxDetector:
@@ -28,27 +26,18 @@ class OnnxDetector:
             cfg, int(facts["num_classes"]), json.loads(facts.get("class_names", "null"))
         )
         self.preprocess = Preprocessing(cfg)
-        self.inference = _OnnxInference(session, json.loads(facts["nms_iou"]))
+        self._session, self._nms_iou = session, json.loads(facts["nms_iou"])
 
     def detect(self, image: np.ndarray) -> Detections:
-        return from_instances(self.inference.detect(*self._input(image)))
+        planes, factors = self.preprocess.unpacked(image)
+        return surviving_detections(self._run(planes, np.zeros((1, 2), np.float32)), factors, self._nms_iou)
 
     def embed(self, image: np.ndarray, boxes: np.ndarray) -> np.ndarray:
-        return self.inference.embed(*self._input(image), boxes).numpy()
+        planes, factors = self.preprocess.unpacked(image)
+        return self._run(planes, points_to_embed(boxes, factors)).point_embeddings
 
-    def _input(self, image: np.ndarray) -> tuple[Tensor, DetDataSample]:
-        planes, scale_factor = self.preprocess.unpacked(image)
-        return torch.from_numpy(planes), DetDataSample(metainfo={"scale_factor": scale_factor})
-
-
-class _OnnxInference(Inference):
-    def __init__(self, session: onnxruntime.InferenceSession, nms_iou: float | None) -> None:
-        self.session = session
-        self.nms_iou = nms_iou
-
-    def run(self, image: Tensor, points: Tensor, sample: DetDataSample | None, detect: bool) -> Outputs:
-        outputs = self.session.run(None, {"image": image.numpy(), "points": points.numpy()})
-        return Outputs(*map(torch.from_numpy, outputs))
+    def _run(self, planes: np.ndarray, points: np.ndarray) -> Peaks[np.ndarray]:
+        return Peaks(*self._session.run(None, {"image": planes, "points": points}))
 
 
 def open_export(cfg: Config | None, path: Path, precision: str | None) -> OnnxDetector:
@@ -80,7 +69,7 @@ def describe_pipeline(cfg: Config) -> str:
 
 
 def _open(path: Path) -> tuple[onnxruntime.InferenceSession, dict[str, str]]:
-    session, facts = open_session(path, torch.get_num_threads())
+    session, facts = open_session(path, cpu_threads())
     if "fingerprint" not in facts:
         raise InputError(f"{path}: was not written by `mottrack export`")
     return session, facts

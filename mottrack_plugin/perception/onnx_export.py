@@ -12,7 +12,8 @@ from ..config_files import weights_file
 from ..errors import InputError, require_choice
 from ..formats.atomic import replacing
 from ..models.heads.center_head import BaseCenterHead
-from ..models.mot.inference import Outputs, TorchInference
+from ..models.mot.inference import TorchInference
+from ..structures.peaks import Peaks
 from .calibration import calibration_images
 from .int8_models import origin_of
 from .onnx_detector import describe_pipeline
@@ -25,7 +26,7 @@ _BLOCK, _MIN_BLOCKS, _MAX_BLOCKS = 32, 2, 512
 
 
 class _Graph(nn.Module):
-    """From a resized and padded BGR ``image`` (3, H, W) of uint8 and ``points`` (P, 2) to ``Outputs``."""
+    """From a resized and padded BGR ``image`` (3, H, W) of uint8 and ``points`` (P, 2) to ``Peaks``."""
 
     def __init__(self, inference: TorchInference) -> None:
         super().__init__()
@@ -38,7 +39,7 @@ class _Graph(nn.Module):
         image = (image.flip(0) if preprocessor._channel_conversion else image).float()
         if preprocessor._enable_normalize:
             image = (image - preprocessor.mean.reshape(3, 1, 1)) / preprocessor.std.reshape(3, 1, 1)
-        return tuple(self.inference.run(image, points, None, detect=True))
+        return tuple(self.inference.run(image, points, None))
 
 
 def export_onnx(
@@ -91,4 +92,4 @@ def _trace(inference: TorchInference) -> onnx.ModelProto:
         "points": torch.zeros(5, 2),
     }
     shapes = ({1: rows, 2: columns}, {0: torch.export.Dim("count")})
-    return trace(_Graph(inference), example, shapes, Outputs._fields)
+    return trace(_Graph(inference), example, shapes, Peaks._fields)

@@ -9,6 +9,9 @@ if TYPE_CHECKING:
     from onnxruntime import InferenceSession
 
 _ERRORS_ONLY = 3
+# Decoding runs on the same cores. So an idle thread spins only briefly, and not at all between two frames,
+# and the work is handed out in pieces, so that no thread waits long for one that has lost its core.
+_SHARING_CORES = {"intra_op.spin_duration_us": "500", "force_spinning_stop": "1", "dynamic_block_base": "4"}
 
 
 def open_session(
@@ -21,8 +24,8 @@ def open_session(
     options.intra_op_num_threads, options.log_severity_level = threads, _ERRORS_ONLY
     # Plans for memory are made for each new shape of the inputs, and a tracker's differ in each frame.
     options.enable_mem_pattern = has_fixed_shapes
-    # Spinning threads would take the cores from decoding and tracking between two frames.
-    options.add_session_config_entry("session.force_spinning_stop", "1")
+    for name, value in _SHARING_CORES.items():
+        options.add_session_config_entry(f"session.{name}", value)
     if isinstance(model, Path) and not model.is_file():
         raise InputError(f"{model}: no such checkpoint")
     content = model.read_bytes() if isinstance(model, Path) else model

@@ -1,12 +1,24 @@
 """A config's test pipeline, for an image that is in memory."""
 
+from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 import cv2
 import numpy as np
+from mmdet.registry import TRANSFORMS
 from mmengine.config import Config
-from mmengine.dataset import Compose
 from mmengine.registry import DefaultScope
+
+from ..structures.peaks import Factors
+
+# The steps of our recipes, with the options that `_resized_and_padded` knows.
+_PLAIN_STEPS = [
+    ("LoadFrame", set()),
+    ("Resize", {"scale", "keep_ratio"}),
+    ("Pad", {"size_divisor", "pad_val"}),
+    ("PackFrame", set()),
+]
 
 
 def image_steps(cfg: Config) -> list[dict[str, Any]]:
@@ -29,18 +41,56 @@ def image_steps(cfg: Config) -> list[dict[str, Any]]:
 
 class Preprocessing:
     def __init__(self, cfg: Config) -> None:
-        with DefaultScope.overwrite_default_scope("mmdet"):
-            self._steps = Compose(image_steps(cfg))
-        self._before_packing = Compose(self._steps.transforms[:-1])
+        self._steps = steps = image_steps(cfg)
+        self._is_plain = [(each["type"], each.keys() - {"type"}) for each in steps] == _PLAIN_STEPS and (
+            steps[1]["keep_ratio"] and np.shape(steps[1]["scale"]) == (2,) and _padding(steps[2]) is not None
+        )
+        if not self._is_plain:
+            assert self._transforms  # A bad step should fail now, not at the first frame.
 
-    def unpacked(self, image: np.ndarray) -> tuple[np.ndarray, tuple[float, float]]:
-        """The network's image (3, H, W), and the factors by which its width and height were resized.
-
-        Packing would wake torch's threads, which then spin on the cores that ONNX Runtime needs.
-        """
-        results = self._before_packing({"img": image, "img_id": 0})
-        return np.stack(cv2.split(results["img"])), results["scale_factor"]
+    def unpacked(self, image: np.ndarray) -> tuple[np.ndarray, Factors]:
+        """The network's image (3, H, W). Packing would wake torch's threads, which then spin on the cores
+        that ONNX Runtime needs."""
+        if self._is_plain:
+            image, factors = _resized_and_padded(image, *self._steps[1:3])
+        else:
+            results = self._transformed(image, self._transforms[:-1])
+            image, factors = results["img"], tuple(results["scale_factor"])
+        return np.stack(cv2.split(image)), factors
 
     def __call__(self, image: np.ndarray) -> dict[str, Any]:
         """A batch of one, as a model's data preprocessor takes it."""
-        return {key: [value] for key, value in self._steps({"img": image, "img_id": 0}).items()}
+        return {key: [value] for key, value in self._transformed(image, self._transforms).items()}
+
+    @cached_property
+    def _transforms(self) -> list[Callable]:
+        from .. import quiet_mmdet  # noqa: F401
+
+        with DefaultScope.overwrite_default_scope("mmdet"):
+            return [TRANSFORMS.build(each) for each in self._steps]
+
+    @staticmethod
+    def _transformed(image: np.ndarray, transforms: list[Callable]) -> dict[str, Any]:
+        results = {"img": image, "img_id": 0}
+        for transform in transforms:
+            results = transform(results)
+        return results
+
+
+def _padding(pad: dict[str, Any]) -> tuple[int, ...] | None:
+    colour = pad["pad_val"].get("img") if isinstance(pad["pad_val"], dict) else None
+    return tuple(colour) if isinstance(colour, tuple | list) else None
+
+
+def _resized_and_padded(
+    image: np.ndarray, resize: dict[str, Any], pad: dict[str, Any]
+) -> tuple[np.ndarray, Factors]:
+    """What mmdet's two transforms give. Importing those takes many seconds."""
+    height, width = image.shape[:2]
+    scale = min(max(resize["scale"]) / max(height, width), min(resize["scale"]) / min(height, width))
+    size = [max(int(side * scale + 0.5), 1) for side in (width, height)]
+    right, bottom = (-side % pad["size_divisor"] for side in size)
+    padded = cv2.copyMakeBorder(
+        cv2.resize(image, size), 0, bottom, 0, right, cv2.BORDER_CONSTANT, value=_padding(pad) or ()
+    )
+    return padded, (size[0] / width, size[1] / height)

@@ -14,12 +14,9 @@ from ..models.folding import fold_norms
 from ..models.precision import usable_device
 from ..models.scorers.pair_scorer import Candidates, PairScorer
 from ..structures import Detections
-from ..structures.boxes import Pairs, require_few_pairs
+from ..structures.boxes import Pairs
 from ..tracking import TrackTable
-from ..tracking.cues.appearance import APPEARANCE_MEMORY, MOTION_MEMORY
-
-# So many responses take the memory of one pair that is scored in full.
-_RESPONSES_FOR_A_PAIR = 4
+from ..tracking.cues.appearance import APPEARANCE_MEMORY, MOTION_MEMORY, require_few_responses
 
 
 class ScorerRunner:
@@ -55,8 +52,7 @@ class ScorerRunner:
 
     @torch.no_grad()
     def log_odds(self, table: TrackTable, detections: Detections, pairs: Pairs, head: str) -> np.ndarray:
-        # Pooling needs every track's response to every detection.
-        require_few_pairs(len(table) * len(detections) // _RESPONSES_FOR_A_PAIR)
+        require_few_responses(table, detections)
         names = (APPEARANCE_MEMORY, MOTION_MEMORY)
         memory = np.hstack([table.state[name] for name in names if name in table.state])
         rivals = None if table.is_rival.all() else table.is_rival[:, None]

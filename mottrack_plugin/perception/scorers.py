@@ -5,14 +5,18 @@ from typing import TYPE_CHECKING
 
 from mmdet.registry import TASK_UTILS
 
+from ..config_files import find_checkpoint, shipped_conversion
 from ..errors import InputError
 from ..structures import Detections
 from ..tracking.part import SharedWeights
+from .exported_scorer import ExportedScorer
 from .weights import LazyWeights
 
 if TYPE_CHECKING:
     from ..models import PairScorer
     from .scorer_runner import ScorerRunner
+
+    Runner = ScorerRunner | ExportedScorer
 
 OWN, ON_EMBEDDINGS = "scorer", "embedding_scorer"
 _STARTER_SCORER = "blstm_mtp_r18_mot17"
@@ -78,7 +82,7 @@ class PairScorers(SharedWeights):
             return True
         return OWN in self._users_own and not self._weights[OWN].get().reads_crops
 
-    def for_detector(self, fingerprint: str | None) -> "ScorerRunner":
+    def for_detector(self, fingerprint: str | None) -> "Runner":
         """The scorer for a stream whose embeddings come from these weights."""
         for name, weights in self._weights.items():
             if name != OWN and fingerprint is not None and weights.get().encoder_fingerprint == fingerprint:
@@ -92,20 +96,29 @@ class PairScorers(SharedWeights):
     def knows_only_people(self) -> bool:
         return not self._users_own
 
-    def named(self, name: str) -> "ScorerRunner":
+    def named(self, name: str) -> "Runner":
         return self._weights[name].get()
 
     def can_read(self, detections: Detections) -> bool:
         return any(name in detections.features for name in self._weights)
 
-    def reading(self, detections: Detections) -> "ScorerRunner":
+    def reading(self, detections: Detections) -> "Runner":
         for name, weights in self._weights.items():
             if name in detections.features:
                 return weights.get()
         raise InputError("these detections lack the scorer's embeddings; pass them through Pipeline.prepare")
 
 
-def _load(*arguments: object) -> "ScorerRunner":
+def _load(
+    name: str, config: "str | Path | PairScorer", checkpoint: str | Path | None, *place: object
+) -> "Runner":
+    whole = LazyWeights(_load_whole, name, config, checkpoint, *place)
+    is_starter = config in _STARTER_EMBEDDING_SCORERS and checkpoint is None
+    export = shipped_conversion(find_checkpoint(str(config))) if is_starter else None
+    return whole.get() if export is None else ExportedScorer(name, export, whole)
+
+
+def _load_whole(*arguments: object) -> "ScorerRunner":
     from .scorer_runner import load_scorer
 
     return load_scorer(*arguments)  # type: ignore[arg-type]

@@ -1,13 +1,11 @@
 """A RelationTrack or an mmdet detector with its weights, applied to single images."""
 
-from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
 from mmdet.models import BaseDetector
-from mmdet.registry import DATASETS, MODELS
+from mmdet.registry import MODELS
 from mmdet.structures import DetDataSample
 from mmengine.config import Config
 from mmengine.registry import DefaultScope
@@ -22,6 +20,7 @@ from ..models.mot.relationtrack import RelationTrack
 from ..models.precision import usable_device
 from ..structures import Detections
 from ..structures.detections import EMBEDDING
+from .detectors import class_names_of
 from .preprocessing import Preprocessing
 
 
@@ -55,7 +54,7 @@ class TorchDetector:
     def detect(self, image: np.ndarray) -> Detections:
         if self.inference is None:
             return from_instances(self.model.test_step(self.preprocess(image))[0].pred_instances)
-        return from_instances(self.inference.detect(*self._input(image)))
+        return self.inference.detect(*self._input(image))
 
     def embed(self, image: np.ndarray, boxes: np.ndarray) -> np.ndarray | None:
         return (
@@ -72,13 +71,3 @@ def from_instances(instances: InstanceData) -> Detections:
     features = {EMBEDDING: arrays.embeddings} if "embeddings" in arrays else {}
     boxes, scores = arrays.bboxes.astype(float), arrays.scores.astype(float)
     return Detections.of(boxes, scores, arrays.labels.astype(np.int64), features=features)
-
-
-def class_names_of(cfg: Config, count: int, stored: Sequence[str] | None) -> tuple[str, ...]:
-    """The names that the weights were saved with, or else the test dataset's, if there are ``count``."""
-    dataset: Any = cfg.test_dataloader.dataset
-    known = getattr(DATASETS.get(dataset.get("type", "")), "METAINFO", {}) | (dataset.get("metainfo") or {})
-    for names in (stored, known.get("classes")):
-        if names is not None and len(names) == count:
-            return tuple(map(str, names))
-    return tuple(map(str, range(count)))

@@ -3,11 +3,16 @@
 from dataclasses import replace
 
 import numpy as np
+import torch
 from helpers import REPOSITORY, mottrack
 
 from mottrack_plugin import mend
+from mottrack_plugin.config_files import find_checkpoint
 from mottrack_plugin.datasets.simulation.clip import BoxClip, boxes_as_rows
+from mottrack_plugin.models import MendingNetwork
+from mottrack_plugin.models.checkpoints import read_checkpoint
 from mottrack_plugin.offline.interface import LINK_STANDS, Decisions
+from mottrack_plugin.perception.mending import MendingWeights
 from mottrack_plugin.pipeline.mending import build_mender
 from mottrack_plugin.rollouts import hindsight
 from mottrack_plugin.rollouts.mistakes import spoiled, true_tracks
@@ -59,3 +64,11 @@ def test_a_training_run_leaves_a_network_that_mends(scenes, tmp_path):
     assert mottrack("train", config, "--data-root", scenes / "train", "--work-dir", tmp_path / "run") == 0
     rows = [[n, 7, 2 * n, 0, 2 * n + 40, 100] for n in range(30) if n != 9]
     assert mend(rows, mending_weights=tmp_path / "run/mending.onnx").ids.tolist() == [1] * 30
+
+
+def test_the_shipped_export_is_of_the_shipped_checkpoint():
+    weights, network = read_checkpoint(find_checkpoint("offline_mending"))["state_dict"], MendingNetwork()
+    network.load_state_dict({key.removeprefix("association."): each for key, each in weights.items()})
+    ((inputs, _),), _ = hindsight.mend(build_mender({}, Loyal()), true_tracks(clip := passing()), clip)
+    expected = network.requires_grad_(False)(*map(torch.from_numpy, inputs)).link_odds
+    np.testing.assert_allclose(MendingWeights().decide(inputs).link_odds, expected, atol=1e-3)

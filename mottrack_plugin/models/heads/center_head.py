@@ -16,6 +16,7 @@ from torch.nn import functional
 from torchvision.ops import batched_nms
 
 from ..layers.branch import Branch
+from ..layers.sampling import xy_of
 from .center_targets import CenterTargets, corner_radius, draw_gaussians
 
 # An ignored box is drawn just under 1: no positive, and almost no penalty for finding it.
@@ -120,13 +121,10 @@ class BaseCenterHead(BaseModule):
     def _detect(self, features: Tensor) -> InstanceData:
         boxes, scores, labels, centers = self.peaks(features)
         instances = InstanceData(bboxes=boxes, scores=scores, labels=labels, centers=centers)
-        return instances[worth_keeping(boxes, scores, labels, self.test_cfg["nms_iou"])]
-
-
-def worth_keeping(boxes: Tensor, scores: Tensor, labels: Tensor, nms_iou: float | None) -> Tensor:
-    """The indices of the boxes that have an area and survive NMS."""
-    kept = (boxes[:, 2:] > boxes[:, :2]).all(dim=1).nonzero()[:, 0]
-    return kept if nms_iou is None else kept[batched_nms(boxes[kept], scores[kept], labels[kept], nms_iou)]
+        instances = instances[(boxes[:, 2:] > boxes[:, :2]).all(dim=1)]
+        if (nms_iou := self.test_cfg["nms_iou"]) is None:
+            return instances
+        return instances[batched_nms(instances.bboxes, instances.scores, instances.labels, nms_iou)]
 
 
 @MODELS.register_module()
@@ -159,14 +157,14 @@ class CenterPointHead(BaseCenterHead):
         return radii, (2 * radii + 1) / 6
 
     def boxes_at(self, features: Tensor, cells: Tensor) -> Tensor:
-        centers = cells[:, [2, 1]] + self.offset.at(features, cells)
+        centers = xy_of(cells) + self.offset.at(features, cells)
         distances = self.size.at(features, cells)
         return torch.cat([centers - distances[:, :2], centers + distances[:, 2:]], dim=1)
 
     def box_losses(self, features: Tensor, targets: CenterTargets) -> dict[str, Tensor]:
         boxes, centers, cells = targets.boxes, targets.centers, targets.cells
         distances = torch.cat([centers - boxes[:, :2], boxes[:, 2:] - centers], dim=1)
-        offsets = centers - cells[:, [2, 1]]
+        offsets = centers - xy_of(cells)
         return {
             "loss_size": self.size_weight * _mean_error(self.size.at(features, cells), distances),
             "loss_offset": self.offset_weight * _mean_error(self.offset.at(features, cells), offsets),

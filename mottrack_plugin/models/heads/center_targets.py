@@ -7,7 +7,7 @@ import torch
 from mmengine.structures import InstanceData
 from torch import Tensor
 
-from ..layers.sampling import cells_at
+from ..layers.sampling import cells_at, xy_of
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ def draw_gaussians(
     ``radii`` and ``sigmas`` are (N, 2: x, y); a Gaussian is cut off beyond its radii.
     """
     height, width = heatmap.shape[2:]
-    centers, limits = targets.cells[:, [2, 1]], targets.cells.new_tensor([width, height])
+    centers, limits = xy_of(targets.cells), targets.cells.new_tensor([width, height])
     corners = (centers - radii.long()).clamp(min=0)
     sides = (centers + radii.long() + 1).minimum(limits) - corners
     # Every cell of every object's window in one list, so that a GPU needs a few kernels in all.

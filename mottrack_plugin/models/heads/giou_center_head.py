@@ -9,7 +9,7 @@ from torch import Tensor
 from torchvision.ops import generalized_box_iou_loss
 
 from ..layers.branch import Branch
-from ..layers.sampling import cells_at
+from ..layers.sampling import cells_at, xy_of
 from .center_head import BaseCenterHead
 from .center_targets import CenterTargets
 
@@ -50,7 +50,7 @@ class GIoUCenterHead(BaseCenterHead):
         return (3 * sigmas).ceil(), sigmas
 
     def boxes_at(self, features: Tensor, cells: Tensor) -> Tensor:
-        middles = cells[:, [2, 1]] + 0.5
+        middles = xy_of(cells) + 0.5
         distances = self.size.at(features, cells).clamp(max=_MAX_LOG_DISTANCE).exp()
         return torch.cat([middles - distances[:, :2], middles + distances[:, 2:]], dim=1)
 

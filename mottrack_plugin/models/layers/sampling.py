@@ -26,6 +26,11 @@ def cells_at(points: Tensor, images: Tensor, features: Tensor) -> Tensor:
     return torch.stack([images, y.clamp(0, height - 1), x.clamp(0, width - 1)], dim=1)
 
 
+def xy_of(cells: Tensor) -> Tensor:
+    """(N, 2: x, y). A list of columns would be copied to the GPU in every call."""
+    return cells[:, 1:].flip(1)
+
+
 def read_cells(features: Tensor, cells: Tensor) -> Tensor:
     """The features at cells inside the map, (N, C)."""
     height, width = features.shape[2:]
@@ -37,7 +42,7 @@ def neighborhoods(cells: Tensor, kernel_size: int, features: Tensor) -> tuple[Te
     """The k x k cells around each cell, clamped: (N * k * k, 3), and which were inside: (N * k * k, 1)."""
     steps = torch.arange(kernel_size, device=cells.device) - kernel_size // 2
     around = (cells[:, None] + torch.cartesian_prod(steps.new_zeros(1), steps, steps)).reshape(-1, 3)
-    clamped = cells_at(around[:, [2, 1]].float(), around[:, 0], features)
+    clamped = cells_at(xy_of(around).float(), around[:, 0], features)
     return clamped, (clamped == around).all(dim=1, keepdim=True)
 
 

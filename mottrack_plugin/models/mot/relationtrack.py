@@ -8,8 +8,10 @@ import torch
 from mmdet.models.mot import BaseMOTModel
 from mmdet.registry import MODELS
 from mmdet.structures import DetDataSample, TrackDataSample
+from mmengine.structures import InstanceData
 from torch import Tensor, nn
 
+from ...structures.detections import EMBEDDING, Detections
 from ..checkpoints import fingerprint
 from ..folding import fold_norms
 from ..necks.gcd import GCDNeck, Levels
@@ -89,7 +91,7 @@ class RelationTrack(BaseMOTModel):
                     self._for_video = (TorchInference(self.for_inference()), fingerprint(self))
                 inference, sample.embedder = self._for_video
                 if "pred_instances" not in sample:
-                    sample.pred_instances = inference.detect(image, sample)
+                    sample.pred_instances = _as_instances(inference.detect(image, sample))
                 elif len(given := sample.pred_instances):
                     given.embeddings = inference.embed(image, sample, given.bboxes.cpu().numpy())
                 if self.tracker is not None:
@@ -102,3 +104,13 @@ class RelationTrack(BaseMOTModel):
         """The detection head's dense outputs, then the dense embedding map."""
         detection_maps, reid_maps = self.extract_feat(inputs.flatten(0, -4))
         return (*self.detector.bbox_head(detection_maps), self.reid_head(reid_maps))
+
+
+def _as_instances(found: Detections) -> InstanceData:
+    """They stay on the CPU, where the trackers work."""
+    return InstanceData(
+        bboxes=torch.from_numpy(found.boxes).float(),
+        scores=torch.from_numpy(found.scores).float(),
+        labels=torch.from_numpy(found.labels),
+        embeddings=torch.from_numpy(found.features[EMBEDDING]),
+    )

@@ -3,6 +3,7 @@
 import torch
 from mmdet.registry import MODELS
 from torch import Tensor, nn
+from torch.nn import functional
 
 
 @MODELS.register_module()
@@ -15,9 +16,9 @@ class MultiTrackPooling(nn.Module):
 
     def forward(self, responses: Tensor) -> Tensor:
         """(M, N, R) to (M, N, R)."""
-        if len(responses) < 2:
-            return responses * 0
-        best, holder = responses.max(dim=0, keepdim=True)
-        is_holder = torch.zeros_like(responses, dtype=torch.bool).scatter_(0, holder, True)
-        second_best = responses.masked_fill(is_holder, -torch.inf).max(dim=0, keepdim=True).values
-        return torch.where(is_holder, second_best, best)
+        # A row of zeros makes sure that there is a second best.
+        entering = functional.pad(responses, (0, 0, 0, 0, 0, 1))
+        best, holder = entering.max(dim=0, keepdim=True)
+        is_holder = torch.arange(entering.shape[0], device=responses.device)[:, None, None] == holder
+        second_best = entering.masked_fill(is_holder, -torch.inf).max(dim=0, keepdim=True).values
+        return torch.where(is_holder, second_best, best)[:-1]

@@ -13,7 +13,7 @@ from mmdet.registry import TASK_UTILS
 
 from ...errors import require_choice
 from ...structures import Detections
-from ...structures.boxes import Pairs
+from ...structures.boxes import Pairs, require_few_pairs
 from ..gates import is_long_lost
 from ..part import ABOVE_ZERO, option
 from ..table import TrackTable
@@ -21,6 +21,13 @@ from .base import Cue
 
 APPEARANCE_MEMORY, MOTION_MEMORY = "appearance_memory", "motion_memory"
 HEADS = ("appearance", "motion", "joint")
+# So many responses take the memory of one pair that is scored in full.
+_RESPONSES_FOR_A_PAIR = 4
+
+
+def require_few_responses(table: TrackTable, detections: Detections) -> None:
+    """Pooling needs every track's response to every detection."""
+    require_few_pairs(len(table) * len(detections) // _RESPONSES_FOR_A_PAIR)
 
 
 class Scorer(Protocol):
