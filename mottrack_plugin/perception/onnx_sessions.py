@@ -24,8 +24,8 @@ def open_session(
     options.intra_op_num_threads, options.log_severity_level = threads, _ERRORS_ONLY
     # Plans for memory are made for each new shape of the inputs, and a tracker's differ in each frame.
     options.enable_mem_pattern = has_fixed_shapes
-    for name, value in _SHARING_CORES.items():
-        options.add_session_config_entry(f"session.{name}", value)
+    for key, value in _SHARING_CORES.items():
+        options.add_session_config_entry(f"session.{key}", value)
     if isinstance(model, Path) and not model.is_file():
         raise InputError(f"{model}: no such checkpoint")
     content = model.read_bytes() if isinstance(model, Path) else model
