@@ -14,6 +14,7 @@ _LOCATIONS = {
     "mottrack_plugin.engine": (registry.RUNNERS, registry.LOOPS, registry.HOOKS, registry.OPTIM_WRAPPERS),
     "mottrack_plugin.rollouts": (registry.LOOPS, registry.HOOKS, registry.OPTIMIZERS),
     "mottrack_plugin.evaluation.metric": (registry.METRICS,),
+    "mottrack_plugin.visualization.visualizer": (registry.VISUALIZERS,),
 }
 
 

@@ -13,7 +13,8 @@ frames = dict(
     data_root=data_root,
     split="val-half",
     test_mode=True,
-    pipeline=[dict(type="PackFrame")],
+    # The tracker reads the frames itself. mmdet's inference_mot wants a broadcaster all the same.
+    pipeline=[dict(type="TransformBroadcaster", transforms=[]), dict(type="PackFrame")],
 )
 # Validation tracks the visible true boxes, which measures association alone.
 val_dataloader = dict(

@@ -7,7 +7,10 @@ default_hooks = dict(
     checkpoint=dict(
         type="SafeCheckpointHook", interval=1, max_keep_ckpts=3, save_best="HOTA", rule="greater"
     ),
+    visualization=dict(type="TrackVisualizationHook", draw=False),
 )
+vis_backends = [dict(type="LocalVisBackend")]
+visualizer = dict(type="TrackingVisualizer", vis_backends=vis_backends, name="visualizer")
 custom_hooks = [dict(type="IdentityCountHook")]
 log_processor = dict(window_size=50, by_epoch=True, mean_pattern=r".*(loss|term|time|grad_norm).*")
 env_cfg = dict(

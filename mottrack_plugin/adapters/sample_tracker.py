@@ -12,7 +12,9 @@ from mmengine.structures import InstanceData
 from ..errors import InputError
 from ..formats.images import read_image
 from ..formats.sequence import DEFAULT_FRAME_RATE, read_sequence
+from ..perception.detectors import load_detector
 from ..perception.torch_detector import from_instances
+from ..perception.weights import LazyWeights
 from ..pipeline import PRESETS, Pipeline
 from ..structures import Tracks
 
@@ -22,6 +24,8 @@ class SampleTracker:
 
     def __init__(self, kind: str, /, **settings: Any) -> None:
         self.pipeline = Pipeline({"type": kind, **settings})
+        # A pair scorer has no detector, and mmdet's inference_mot brings no boxes.
+        self._starter = LazyWeights(load_detector, None, None, None, None)
 
     def reset(self) -> None:
         self.pipeline.reset()
@@ -41,7 +45,11 @@ class SampleTracker:
         # The image that mmdet's models may pass along is resized and normalised, so we read the source.
         wants_image = needs_image or pipeline.uses_frames or "ori_shape" not in sample
         image = _source_image(sample, needs_image) if wants_image else None
-        detections = from_instances(sample.pred_instances)
+        if "pred_instances" in sample:
+            detections = from_instances(sample.pred_instances)
+        else:
+            detections = self._starter.get().detect(sample.source_image.astype(np.uint8, copy=False))
+            sample.embedder = self._starter.get().fingerprint
         detections.image_size = (sample.ori_shape if image is None else image.shape)[1::-1]
         detections.birth_boxes = sample.get("birth_boxes")
         if "frame_number" in sample:
@@ -50,7 +58,7 @@ class SampleTracker:
         if sample.frame_id + 1 == sample.get("ori_video_length", sample.get("video_length")):
             settled += pipeline.tracker.flush()
         sample.settled_tracks = [tracks for tracks in settled if tracks.frame > 0]
-        return _to_instances(pipeline.tracker.latest).to(sample.pred_instances.bboxes.device)
+        return _to_instances(pipeline.tracker.latest)
 
 
 def _frame_rate_near(image_path: str | None) -> float:

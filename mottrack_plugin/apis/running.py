@@ -39,10 +39,13 @@ def prepare_config(
     return cfg
 
 
-def run_training(cfg: Config, resume: bool = False, amp: bool = False) -> Runner:
+def run_training(cfg: Config, resume: bool | str = False, amp: bool = False) -> Runner:
+    """``resume`` may name a checkpoint, in place of the work folder's last."""
     if amp:
         cfg.optim_wrapper.type = "AmpOptimWrapper" if torch.cuda.is_available() else "BF16OptimWrapper"
-    if resume:
+    if isinstance(resume, str):
+        cfg.resume, cfg.load_from = True, resume
+    elif resume:
         # A fine-tuning run resumes from its own checkpoint; only before the first one from load_from.
         cfg.resume = (Path(cfg.work_dir) / "last_checkpoint").exists()
         cfg.load_from = None if cfg.resume else cfg.get("load_from")
@@ -54,6 +57,24 @@ def run_training(cfg: Config, resume: bool = False, amp: bool = False) -> Runner
     runner.train()
     _unwrap_model(runner)
     return runner
+
+
+def scale_learning_rate(cfg: Config) -> None:
+    """As mmdet's ``--auto-scale-lr``. Our recipes have no ``auto_scale_lr``, and do it by themselves."""
+    if "auto_scale_lr" in cfg:
+        if "base_batch_size" not in cfg.auto_scale_lr:
+            raise InputError(f"{cfg.filename}: --auto-scale-lr needs auto_scale_lr.base_batch_size")
+        cfg.auto_scale_lr.enable = True
+
+
+def draw_tracks(cfg: Config, folder: str | None, show: bool, wait_time: float) -> None:
+    """As mmdet's ``--show-dir`` and ``--show``, but of every frame unless the config says otherwise."""
+    hooks = cfg.setdefault("default_hooks", {})
+    hook = {"type": "TrackVisualizationHook", **(hooks.get("visualization") or {})}
+    if hook["type"] == "TrackVisualizationHook":
+        hook = {"frame_interval": 1, "score_thr": 0.0} | hook
+    hook |= {"draw": True, "show": show, "wait_time": wait_time}
+    cfg.default_hooks.visualization = hook | ({} if folder is None else {"test_out_dir": folder})
 
 
 def run_test(cfg: Config, checkpoint: Path, amp: bool = False) -> dict[str, float]:

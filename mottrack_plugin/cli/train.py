@@ -8,12 +8,21 @@ from .runner_options import add_runner_options, config_from
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_runner_options(parser)
     parser.add_argument(
-        "--resume", action="store_true", help="carry on from the work folder's last checkpoint"
+        "--resume",
+        nargs="?",
+        const=True,
+        default=False,
+        metavar="CHECKPOINT",
+        help="carry on from this checkpoint, or from the work folder's last",
     )
+    parser.add_argument("--auto-scale-lr", action="store_true", help="for mmdet's configs; ours always do")
 
 
 def run(args: argparse.Namespace) -> None:
-    from ..apis.running import leave_process_group, run_training
+    from ..apis.running import leave_process_group, run_training, scale_learning_rate
 
-    run_training(config_from(args), args.resume, args.amp)
+    cfg = config_from(args)
+    if args.auto_scale_lr:
+        scale_learning_rate(cfg)
+    run_training(cfg, args.resume, args.amp)
     leave_process_group()

@@ -15,9 +15,11 @@ import torch
 from mmcv.transforms import BaseTransform
 from mmdet.datasets.transforms import LoadAnnotations, PackDetInputs, PackTrackInputs
 from mmdet.registry import TRANSFORMS
+from mmengine.device import get_device
 from mmengine.structures import InstanceData
 
 from ..formats.images import read_image
+from ..formats.mot_text import Rows
 
 
 def to_instances(
@@ -77,7 +79,8 @@ class PackFrame(PackTrackInputs):
     """mmdet's ``PackTrackInputs``, behind a ``TransformBroadcaster`` or behind one frame's plain steps.
 
     The dataset's detections, if it has any, become ``pred_instances``, and its births ``birth_boxes``.
-    A frame that has no file gets a ``source_image``, which our trackers read in its place.
+    ``gt_instances`` are for drawing, and in the source's pixels. A frame that has no file gets a
+    ``source_image``, which our trackers read in its place.
     """
 
     def __init__(self) -> None:
@@ -89,12 +92,11 @@ class PackFrame(PackTrackInputs):
         packed = super().transform(results)
         for index, sample in enumerate(packed["data_samples"].video_data_samples):
             if "detections" in results:
-                rows = results["detections"][index]
-                sample.pred_instances = InstanceData(
-                    bboxes=torch.tensor(rows.boxes),
-                    scores=torch.tensor(rows.scores),
-                    labels=torch.tensor(rows.classes - 1),
-                )
+                sample.pred_instances = _as_instance_data(results["detections"][index])
+            if "truth" in results:
+                sample.gt_instances = truth = _as_instance_data(rows := results["truth"][index])
+                truth.instances_id = truth.instances_ids = torch.tensor(rows.ids)
+                del truth.scores
             if "births" in results:
                 sample.set_metainfo({"birth_boxes": results["births"][index].boxes})
             if "source_image" in results:
@@ -103,3 +105,10 @@ class PackFrame(PackTrackInputs):
                 # Stock mmdet's inference_mot runs only the Resize, so the source itself is gone.
                 sample.source_image = cv2.resize(results["img"][index], sample.ori_shape[::-1])
         return packed if "img" in results else packed | {"inputs": torch.zeros(0)}
+
+
+def _as_instance_data(rows: Rows) -> InstanceData:
+    # float64 keeps a score such as 0.7 on the right side of a threshold, but Apple's GPUs lack it.
+    dtype = torch.float32 if get_device() == "mps" else torch.float64
+    boxes, scores = (torch.tensor(each, dtype=dtype) for each in (rows.boxes, rows.scores))
+    return InstanceData(bboxes=boxes, scores=scores, labels=torch.tensor(rows.classes - 1))

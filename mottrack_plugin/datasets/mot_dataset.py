@@ -1,6 +1,7 @@
 """Sequence folders or a COCO-video file, as they are, as a dataset of frames."""
 
 from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -91,6 +92,11 @@ class MOTSequenceDataset(BaseDataset):
             ]
             if frames and not self.test_mode:
                 identity_count += self._annotate(frames, sequence.read_training_labels(), identity_count)
+            elif frames and sequence.has_ground_truth():
+                # These are only for drawing. The metric is the one to complain of bad labels.
+                with suppress(InputError):
+                    truth = self._read_boxes(sequence, _GROUND_TRUTH)
+                    frames = [frame | {"truth": truth.at(frame["frame_number"])} for frame in frames]
             for key, source in (("detections", self.detections), ("births", self.births)):
                 if source is not None:
                     rows = self._read_boxes(sequence, source)

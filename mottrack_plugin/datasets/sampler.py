@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from mmdet.datasets.samplers import TrackImgSampler
 from mmdet.registry import DATA_SAMPLERS
 from mmengine.dataset import BaseDataset
 from mmengine.dist import get_dist_info, sync_random_seed
@@ -9,8 +10,11 @@ from torch.utils.data import Sampler
 
 
 @DATA_SAMPLERS.register_module()
-class WholeVideoSampler(Sampler[int]):
-    """Gives each process whole videos, frame by frame. A process may get none."""
+class WholeVideoSampler(TrackImgSampler):
+    """Gives each process whole videos, frame by frame. A process may get none.
+
+    It shares no code with its base class, by which ``TrackVisualizationHook`` knows that frames come singly.
+    """
 
     def __init__(self, dataset: BaseDataset, seed: int | None = None) -> None:
         rank, world_size = get_dist_info()

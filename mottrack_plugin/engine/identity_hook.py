@@ -1,9 +1,10 @@
 """Sizes the identity classifier and the heatmap from the training data."""
 
 from mmdet.registry import HOOKS
-from mmengine.hooks import Hook
+from mmengine.hooks import EMAHook, Hook
 from mmengine.model import is_model_wrapper
 from mmengine.runner import Runner
+from torch import nn
 
 from ..errors import InputError
 from ..models.heads.center_head import BaseCenterHead
@@ -34,10 +35,21 @@ class IdentityCountHook(Hook):
             if isinstance(module, BaseCenterHead) and module.num_classes != classes:
                 _announce(runner, "heatmap", module.num_classes, classes, "classes")
                 module.set_classes(classes)
+        for hook in runner.hooks:
+            if isinstance(hook, EMAHook):
+                _adopt_sizes(hook.ema_model.module, hook.src_model)
         if is_model_wrapper(runner.model):
             # The wrapper's gradient buckets have the shapes from before any checkpoint or reset.
             runner.model = runner.model.module
             runner.model = runner.wrap_model(runner.cfg.get("model_wrapper_cfg"), runner.model)
+
+
+def _adopt_sizes(average: nn.Module, model: nn.Module) -> None:
+    """The average was copied from the model before that had its sizes."""
+    for copy, module in zip(average.modules(), model.modules(), strict=True):
+        sizes = [[each.shape for each in part.parameters()] for part in (copy, module)]
+        if isinstance(module, IdentityLoss | BaseCenterHead) and sizes[0] != sizes[1]:
+            copy.load_state_dict(module.state_dict())
 
 
 def _announce(runner: Runner, part: str, old: int, new: int, things: str) -> None:

@@ -11,9 +11,10 @@ from mmengine.device import get_device
 from mmengine.dist import is_distributed, master_only
 from mmengine.hooks import Hook
 from mmengine.logging import MMLogger
-from mmengine.model import MMDistributedDataParallel, is_model_wrapper
+from mmengine.model import MMDistributedDataParallel, is_model_wrapper, revert_sync_batchnorm
 from mmengine.optim import OptimWrapperDict
 from mmengine.runner import Runner, find_latest_checkpoint
+from mmengine.visualization import Visualizer
 from timm.layers import convert_sync_batchnorm
 from torch import nn
 
@@ -68,17 +69,29 @@ class TrackingRunner(Runner):
     def setup_env(self, env_cfg: dict[str, Any]) -> None:
         dist_cfg = {"timeout": _TIMEOUT_SECONDS, **env_cfg.get("dist_cfg", {})}
         # mmengine's launchers select a CUDA device, even for gloo.
-        if self.launcher == "pytorch" and get_device() == "cpu" and not is_distributed():
+        if self.launcher == "pytorch" and self._uses_cpu and not is_distributed():
             torch.distributed.init_process_group("gloo", timeout=timedelta(seconds=dist_cfg["timeout"]))
         super().setup_env({**env_cfg, "dist_cfg": dist_cfg})
 
     def wrap_model(self, model_wrapper_cfg: dict[str, Any] | None, model: nn.Module) -> nn.Module:
-        if not self.distributed or get_device() != "cpu" or model_wrapper_cfg or is_model_wrapper(model):
+        if not self._uses_cpu or (self.distributed and model_wrapper_cfg) or is_model_wrapper(model):
             return super().wrap_model(model_wrapper_cfg, model)
+        if not self.distributed:
+            return revert_sync_batchnorm(model)
         may_skip_some = self.cfg.get("find_unused_parameters", False)
         return MMDistributedDataParallel(
             module=model, device_ids=None, broadcast_buffers=False, find_unused_parameters=may_skip_some
         )
+
+    def build_visualizer(self, visualizer: Any = None) -> Visualizer:
+        """Under a config's fixed name, a second run in this process would write into the first's folder."""
+        if isinstance(visualizer, Visualizer):
+            return visualizer
+        settings = visualizer or {
+            "type": "mmdet.TrackingVisualizer",
+            "vis_backends": [{"type": "LocalVisBackend"}],
+        }
+        return super().build_visualizer({**settings, "name": self.experiment_name})
 
     def build_param_scheduler(self, scheduler: Any) -> Any:
         """A run that is cut short may end before a schedule begins, which mmengine would refuse."""
@@ -130,6 +143,11 @@ class TrackingRunner(Runner):
     def save_checkpoint(self, out_dir: str, filename: str, *args: Any, **kwargs: Any) -> None:
         with replacing(Path(out_dir) / filename) as partial:
             super().save_checkpoint(out_dir, partial.name, *args, **kwargs)
+
+    @property
+    def _uses_cpu(self) -> bool:
+        """mmengine would take Apple's GPU, on which our code has never run. ``device="mps"`` asks for it."""
+        return get_device() == "cpu" or (get_device() == "mps" and self.cfg.get("device") != "mps")
 
     @property
     def _bare_model(self) -> nn.Module:

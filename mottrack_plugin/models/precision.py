@@ -19,7 +19,8 @@ def has_native_bf16(device: torch.device) -> bool:
     """Emulated bf16 is slower than fp32, so only hardware support counts."""
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
-    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+    # torch has no public way to ask. If this one goes, the CPU falls back on fp32, and a test fails.
+    return device.type == "cpu" and getattr(torch.cpu, "_is_avx512_bf16_supported", bool)()
 
 
 def native_precisions(device: torch.device) -> list[str]:

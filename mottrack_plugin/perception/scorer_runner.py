@@ -1,6 +1,9 @@
 """A trained ``PairScorer`` that takes and gives arrays."""
 
+from collections.abc import Callable
+from functools import wraps
 from pathlib import Path
+from typing import Any, TypeVar, cast
 
 import numpy as np
 import torch
@@ -11,12 +14,25 @@ from ..config_files import load_config, weights_file
 from ..errors import InputError
 from ..models.checkpoints import fingerprint, load_weights, read_checkpoint
 from ..models.folding import fold_norms
-from ..models.precision import usable_device
+from ..models.precision import computing_in, usable_device
 from ..models.scorers.pair_scorer import Candidates, PairScorer
 from ..structures import Detections
 from ..structures.boxes import Pairs
 from ..tracking import TrackTable
 from ..tracking.cues.appearance import APPEARANCE_MEMORY, MOTION_MEMORY, require_few_responses
+
+Method = TypeVar("Method", bound=Callable[..., np.ndarray])
+
+
+def _in_fp32(method: Method) -> Method:
+    """Without gradients, and whatever autocast the caller has on. Only the encoder gains from that."""
+
+    @wraps(method)
+    def run(self: "ScorerRunner", *arguments: Any) -> np.ndarray:
+        with torch.no_grad(), computing_in("fp32", self.model.embedding.weight.device):
+            return method(self, *arguments)
+
+    return cast(Method, run)
 
 
 class ScorerRunner:
@@ -33,7 +49,7 @@ class ScorerRunner:
         """Of the detector whose embeddings it reads."""
         return None if self.reads_crops else self.model.encoder.fingerprint()
 
-    @torch.no_grad()
+    @_in_fp32
     def project(self, features: np.ndarray) -> np.ndarray:
         """From the encoder's features to the scorer's embeddings."""
         return self.model.embed(self.model.tensor(features)).cpu().numpy()
@@ -43,14 +59,14 @@ class ScorerRunner:
             return np.zeros((0, self.model.appearance.feature_channels), dtype=np.float32)
         return self.project(self.model.encoder.encode(image, boxes))
 
-    @torch.no_grad()
+    @_in_fp32
     def corrected(self, image: np.ndarray, boxes: np.ndarray) -> np.ndarray:
         if self.model.corrector is None:
             return boxes
         features = self.model.tensor(self.model.encoder.encode(image, boxes))
         return self.model.corrector(features, self.model.tensor(boxes)).cpu().numpy().astype(float)
 
-    @torch.no_grad()
+    @_in_fp32
     def log_odds(self, table: TrackTable, detections: Detections, pairs: Pairs, head: str) -> np.ndarray:
         require_few_responses(table, detections)
         names = (APPEARANCE_MEMORY, MOTION_MEMORY)
@@ -59,13 +75,13 @@ class ScorerRunner:
         odds = self.model(self.model.tensor(memory), table, self._candidates(detections), pairs, head, rivals)
         return odds.cpu().numpy()
 
-    @torch.no_grad()
+    @_in_fp32
     def next_appearance(self, memory: np.ndarray | None, detections: Detections) -> np.ndarray:
         lstm, tensor = self.model.appearance, self.model.tensor
         memory = np.zeros((len(detections), lstm.state_size)) if memory is None else memory
         return lstm.step(tensor(memory), tensor(detections.features[self.name])).cpu().numpy()
 
-    @torch.no_grad()
+    @_in_fp32
     def next_motion(self, memory: np.ndarray | None, rows: np.ndarray, detections: Detections) -> np.ndarray:
         lstm, tensor = self.model.motion, self.model.tensor
         memory = np.zeros((len(detections), lstm.state_size)) if memory is None else memory

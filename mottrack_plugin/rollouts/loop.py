@@ -62,12 +62,12 @@ class RolloutLoop(IterBasedTrainLoop):
         self.player.follow(self.model.association)
         self.runner.call_hook("before_train")
         self.runner.call_hook("before_train_epoch")
-        self.dataloader.sampler.steps = range(self._iter // self.steps_per_clip, sys.maxsize)
+        self.dataloader.sampler.steps = range(self.iter // self.steps_per_clip, sys.maxsize)
         batches, val_loop = self._batches(), self.runner.val_loop
-        while self._iter < self.max_iters and not self.stop_training:
+        while self.iter < self.max_iters and not self.stop_training:
             self.run_iter(next(batches))
-            is_due = self._iter % self.val_interval == 0 or self._iter == self.max_iters
-            if val_loop is not None and self._iter >= self.val_begin and is_due:
+            is_due = self.iter % self.val_interval == 0 or self.iter == self.max_iters
+            if val_loop is not None and self.iter >= self.val_begin and is_due:
                 val_loop.run()
         self.player.follow(self.model.association)
         self.runner.call_hook("after_train_epoch")

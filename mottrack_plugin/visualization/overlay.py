@@ -11,6 +11,7 @@ from ..structures import Tracks
 
 _GOLDEN_RATIO = 0.618034
 _LONGEST_NAME = 24
+_PIXELS_FOR_A_LINE = 400
 _FONT = cv2.FONT_HERSHEY_SIMPLEX
 
 
@@ -21,6 +22,10 @@ def id_color(track: int) -> tuple[int, ...]:
     ]
 
 
+def line_width(image: np.ndarray) -> int:
+    return max(round(min(image.shape[:2]) / _PIXELS_FOR_A_LINE), 1)
+
+
 class Overlay:
     """Draws one video's frames in order. A trail follows the feet for ``trail_frames`` frames."""
 
@@ -29,7 +34,7 @@ class Overlay:
 
     def draw(self, image: np.ndarray, tracks: Tracks) -> np.ndarray:
         canvas = image.copy()
-        thickness = max(round(min(image.shape[:2]) / 400), 1)
+        thickness = line_width(image)
         boxes = dict(zip(tracks.ids.tolist(), _to_pixels(tracks.boxes), strict=True))
         self._feet.append({track: ((x1 + x2) // 2, y2) for track, (x1, _, x2, y2) in boxes.items()})
         names = [f"{name[:_LONGEST_NAME]} " if tracks.class_names else "" for name in tracks.names]

@@ -5,7 +5,8 @@ from typing import Any, Self
 
 import timm
 from mmdet.registry import MODELS
-from mmengine.model import BaseModule
+from mmdet.utils import OptMultiConfig
+from mmengine.model import BaseModule, initialize
 from torch import Tensor
 
 from ...errors import InputError
@@ -19,6 +20,7 @@ class TimmTrunk(BaseModule):
         model_name: timm's name, such as ``dla34.in1k``.
         out_indices: Which of timm's feature levels to return.
         pretrained: Download timm's weights when training starts. Building a model never downloads.
+            An ``init_cfg`` of type ``Pretrained`` takes their place.
         frozen: Names of the trunk's modules that keep their weights and statistics.
     """
 
@@ -28,9 +30,10 @@ class TimmTrunk(BaseModule):
         out_indices: Sequence[int],
         pretrained: bool = True,
         frozen: Sequence[str] = (),
+        init_cfg: OptMultiConfig = None,
         **timm_options: Any,
     ) -> None:
-        super().__init__()
+        super().__init__(init_cfg=init_cfg)
         self.model_name = model_name
         self.pretrained = pretrained
         self.frozen = frozen
@@ -40,8 +43,13 @@ class TimmTrunk(BaseModule):
             self.trunk.get_submodule(name).requires_grad_(False)
 
     def init_weights(self) -> None:
-        if not self.pretrained:
-            return
+        steps = [self.init_cfg] if isinstance(self.init_cfg, dict) else self.init_cfg or []
+        if self.pretrained and all(each["type"] != "Pretrained" for each in steps):
+            self._download()
+        # The base class would also let some of timm's models draw their weights again.
+        initialize(self, steps)
+
+    def _download(self) -> None:
         try:
             source = timm.create_model(self.model_name, pretrained=True, **self.timm_options)
         except Exception as error:  # The hub's client raises many unrelated kinds.

@@ -41,9 +41,12 @@ class CenterTargets:
 
 def corner_radius(sizes: Tensor) -> Tensor:
     """FairMOT's radius (N,): floor(-0.7 (h + w) + sqrt(0.49 (h + w)^2 + 0.84 h w)), sides rounded up."""
-    sides = sizes.double().ceil()
-    total, area = sides.sum(dim=1), sides.prod(dim=1)
-    return (-0.7 * total + (0.49 * total**2 + 0.84 * area).sqrt()).floor().float()
+    sides = sizes.ceil().long()
+    total, area = sides.sum(dim=1), sides[:, 0] * sides[:, 1]
+    # Times ten, all but the root is whole. float32 can miss that by one, and not every device has float64.
+    square = 49 * total**2 + 84 * area
+    root = square.float().sqrt().round().long()
+    return ((root - (root**2 > square).long() - 7 * total) // 10).float()
 
 
 def draw_gaussians(

@@ -7,6 +7,7 @@ from typing import Any
 import torch
 from mmdet.registry import MODELS
 from mmdet.structures import DetDataSample
+from mmdet.utils import OptMultiConfig
 from mmengine.model import BaseModule
 from torch import Tensor
 from torch.nn import functional
@@ -43,8 +44,9 @@ class GTEReIDHead(BaseModule):
         ffn_channels: int = 256,
         kernel_size: int = 3,
         loss_identity: dict[str, Any] | None = None,
+        init_cfg: OptMultiConfig = None,
     ) -> None:
-        super().__init__()
+        super().__init__(init_cfg=init_cfg)
         self.level = level
         self.stride = stride
         self.gte = (

@@ -57,8 +57,8 @@ def bilinear_corners(x: Tensor, y: Tensor, height: int, width: int) -> tuple[Ten
 
 def weighted_rows(table: Tensor, indices: Tensor, weights: Tensor) -> Tensor:
     """``sum_k weights[..., k] * table[indices[..., k]]``, without storing the single rows."""
-    if torch.onnx.is_in_onnx_export():
-        # ONNX has no such op, and the exporter would write a loop.
+    if torch.onnx.is_in_onnx_export() or table.is_mps:
+        # ONNX has no such op, and nor has Apple's GPU before torch 2.10.
         return (table[indices] * weights[..., None]).sum(dim=-2)
     taps = indices.shape[-1]
     sums = functional.embedding_bag(

@@ -5,6 +5,8 @@ from typing import Any
 
 import torch
 from mmdet.registry import MODELS
+from mmdet.utils import OptMultiConfig
+from mmengine.model import BaseModule
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -12,14 +14,16 @@ from ...errors import InputError
 
 
 @MODELS.register_module()
-class IdentityLoss(nn.Module):
+class IdentityLoss(BaseModule):
     """Mean cross-entropy of W (s e / |e|) + b over n identities, with s = sqrt(2) ln n.
 
     Nobody states n: a checkpoint brings its own, and ``IdentityCountHook`` sets the dataset's.
     """
 
-    def __init__(self, embed_channels: int, label_smoothing: float = 0.0) -> None:
-        super().__init__()
+    def __init__(
+        self, embed_channels: int, label_smoothing: float = 0.0, init_cfg: OptMultiConfig = None
+    ) -> None:
+        super().__init__(init_cfg=init_cfg)
         self.label_smoothing = label_smoothing
         self.classifier = nn.Linear(embed_channels, 1)
 

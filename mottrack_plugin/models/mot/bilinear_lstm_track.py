@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from mmdet.registry import MODELS
 from mmdet.structures import TrackDataSample
+from mmdet.utils import OptMultiConfig
 from mmengine.model import BaseModel
 from torch import Tensor
 
@@ -33,8 +34,9 @@ class BilinearLSTMTrack(BaseModel):
         loss_pairs: dict[str, Any] | None = None,
         new_track_prob: float = 0.1,
         miss_prob: float = 0.0,
+        init_cfg: OptMultiConfig = None,
     ) -> None:
-        super().__init__()
+        super().__init__(init_cfg=init_cfg)
         self.scorer = MODELS.build(scorer)
         self.loss_pairs = MODELS.build(loss_pairs or {"type": "mmdet.FocalPairLoss"})
         self.tracker = MODELS.build({**tracker, "scorer": self.scorer})
@@ -83,7 +85,7 @@ class BilinearLSTMTrack(BaseModel):
     def _predict(self, videos: Sequence[TrackDataSample]) -> Sequence[TrackDataSample]:
         for video in videos:
             for sample in video.video_data_samples:
-                if "pred_instances" not in sample:
+                if "pred_instances" not in sample and "source_image" not in sample:
                     raise InputError("BilinearLSTMTrack has no detector; give the dataset `detections`")
                 sample.pred_track_instances = self.tracker.track(data_sample=sample)
         return videos

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import torch
 from mmdet.registry import MODELS
+from mmdet.utils import OptMultiConfig
 from mmengine.model import BaseModule
 from torch import Tensor, nn
 
@@ -36,8 +37,10 @@ class DLAUpNeck(BaseModule):
     from fine to coarse.
     """
 
-    def __init__(self, in_channels: Sequence[int] = (64, 128, 256, 512)) -> None:
-        super().__init__()
+    def __init__(
+        self, in_channels: Sequence[int] = (64, 128, 256, 512), init_cfg: OptMultiConfig = None
+    ) -> None:
+        super().__init__(init_cfg=init_cfg)
         count = len(in_channels)
         self.stages = nn.ModuleList(
             nn.ModuleList(

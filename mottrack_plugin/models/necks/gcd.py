@@ -8,6 +8,7 @@ from typing import Any
 
 import torch
 from mmdet.registry import MODELS
+from mmdet.utils import OptMultiConfig
 from mmengine.model import BaseModule
 from torch import Tensor, nn
 
@@ -50,9 +51,13 @@ class GCDNeck(BaseModule):
     """
 
     def __init__(
-        self, in_channels: int | Sequence[int], ratio: float = 0.25, with_reid: bool = False
+        self,
+        in_channels: int | Sequence[int],
+        ratio: float = 0.25,
+        with_reid: bool = False,
+        init_cfg: OptMultiConfig = None,
     ) -> None:
-        super().__init__()
+        super().__init__(init_cfg=init_cfg)
         self.with_reid = with_reid
         self.is_shared = isinstance(in_channels, int)
         widths = [in_channels] if isinstance(in_channels, int) else in_channels
@@ -81,14 +86,19 @@ class GCDNeck(BaseModule):
 
 
 @MODELS.register_module(name="WithGCD")
-def with_gcd(neck: dict[str, Any], in_channels: int | Sequence[int], ratio: float = 0.25) -> nn.Module:
+def with_gcd(
+    neck: dict[str, Any],
+    in_channels: int | Sequence[int],
+    ratio: float = 0.25,
+    init_cfg: OptMultiConfig = None,
+) -> nn.Module:
     """Any ``neck`` followed by a ``GCDNeck``.
 
     A list of the two would rename the first's weights. Here they keep their names, so that a stock
-    detector's checkpoint lacks only ``neck.gcd``.
+    detector's checkpoint lacks only ``neck.gcd``. ``init_cfg`` is the GCD's.
     """
     host = MODELS.build(neck)
-    host.gcd = GCDNeck(in_channels, ratio)
+    host.gcd = GCDNeck(in_channels, ratio, init_cfg=init_cfg)
     host.register_forward_hook(_apply_gcd)
     return host
 

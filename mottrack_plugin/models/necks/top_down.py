@@ -5,6 +5,7 @@ from itertools import pairwise
 
 import torch
 from mmdet.registry import MODELS
+from mmdet.utils import OptMultiConfig
 from mmengine.model import BaseModule
 from torch import Tensor, nn
 from torch.nn import functional
@@ -21,8 +22,10 @@ class TopDownNeck(BaseModule):
         channels: The neck's width at each of them. The output has ``channels[0]``.
     """
 
-    def __init__(self, in_channels: Sequence[int], channels: Sequence[int]) -> None:
-        super().__init__()
+    def __init__(
+        self, in_channels: Sequence[int], channels: Sequence[int], init_cfg: OptMultiConfig = None
+    ) -> None:
+        super().__init__(init_cfg=init_cfg)
         self.laterals = nn.ModuleList(
             _conv_norm(*pair, 1) for pair in zip(in_channels, channels, strict=True)
         )

@@ -2,6 +2,8 @@
 
 import torch
 from mmdet.registry import MODELS
+from mmdet.utils import OptMultiConfig
+from mmengine.model import BaseModule
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -28,11 +30,17 @@ class RunningAverageMemory(nn.Module):
 
 
 @MODELS.register_module()
-class PlainLSTMMemory(nn.Module):
+class PlainLSTMMemory(BaseModule):
     """An LSTM whose hidden vector meets a detection additively, in two fully connected layers."""
 
-    def __init__(self, feature_channels: int, hidden_channels: int = 256, num_responses: int = 8) -> None:
-        super().__init__()
+    def __init__(
+        self,
+        feature_channels: int,
+        hidden_channels: int = 256,
+        num_responses: int = 8,
+        init_cfg: OptMultiConfig = None,
+    ) -> None:
+        super().__init__(init_cfg=init_cfg)
         self.feature_channels = feature_channels
         self.num_responses = num_responses
         self.state_size = 2 * hidden_channels

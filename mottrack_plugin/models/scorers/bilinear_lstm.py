@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 import torch
 from mmdet.registry import MODELS
+from mmdet.utils import OptMultiConfig
+from mmengine.model import BaseModule
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -17,7 +19,7 @@ def step_lstm(cell: nn.LSTMCell, inputs: Tensor, state: Tensor) -> Tensor:
 
 
 @MODELS.register_module()
-class BilinearLSTM(nn.Module):
+class BilinearLSTM(BaseModule):
     """A track's appearance memory. Its hidden vector is R templates H, and answers x with ReLU(H x).
 
     Args:
@@ -33,8 +35,9 @@ class BilinearLSTM(nn.Module):
         num_templates: int = 8,
         momenta: Sequence[float] | None = None,
         cosine_scale: float | None = None,
+        init_cfg: OptMultiConfig = None,
     ) -> None:
-        super().__init__()
+        super().__init__(init_cfg=init_cfg)
         self.feature_channels = feature_channels
         self.num_responses = num_templates
         self.state_size = 2 * num_templates * feature_channels

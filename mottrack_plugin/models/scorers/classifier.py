@@ -2,6 +2,8 @@
 
 import torch
 from mmdet.registry import MODELS
+from mmdet.utils import OptMultiConfig
+from mmengine.model import BaseModule
 from torch import Tensor, nn
 
 # A crowd's pairs go through the layers in chunks that fit the CPU's cache.
@@ -20,7 +22,7 @@ class TwoClassOutput(nn.Linear):
 
 
 @MODELS.register_module()
-class JointClassifier(nn.Module):
+class JointClassifier(BaseModule):
     """Two layers on each branch, one on both together, and the output.
 
     Args:
@@ -28,9 +30,13 @@ class JointClassifier(nn.Module):
     """
 
     def __init__(
-        self, appearance_channels: int, motion_channels: int, widths: tuple[int, int] | None = None
+        self,
+        appearance_channels: int,
+        motion_channels: int,
+        widths: tuple[int, int] | None = None,
+        init_cfg: OptMultiConfig = None,
     ) -> None:
-        super().__init__()
+        super().__init__(init_cfg=init_cfg)
         appearance_width, motion_width = widths or (appearance_channels, motion_channels)
         width = appearance_width + motion_width
         self.appearance = _two_layers(appearance_channels, appearance_width)

@@ -3,16 +3,18 @@
 import torch
 from mmdet.models.task_modules import DeltaXYWHBBoxCoder
 from mmdet.registry import MODELS
+from mmdet.utils import OptMultiConfig
+from mmengine.model import BaseModule
 from torch import Tensor, nn
 from torch.nn import functional
 
 
 @MODELS.register_module()
-class BoxCorrector(nn.Module):
+class BoxCorrector(BaseModule):
     """Predicts, from a crop's features, the R-CNN deltas from its box to the object in it."""
 
-    def __init__(self, in_channels: int, hidden_channels: int = 128) -> None:
-        super().__init__()
+    def __init__(self, in_channels: int, hidden_channels: int = 128, init_cfg: OptMultiConfig = None) -> None:
+        super().__init__(init_cfg=init_cfg)
         self.coder = DeltaXYWHBBoxCoder(target_stds=(0.1, 0.1, 0.1, 0.1))
         last = nn.Linear(hidden_channels, 4)
         self.layers = nn.Sequential(

@@ -5,6 +5,7 @@ from typing import Any, Self
 import numpy as np
 import torch
 from mmdet.registry import MODELS
+from mmdet.utils import OptMultiConfig
 from mmengine.model import BaseModule
 from torch import Tensor, nn
 from torch.nn import functional
@@ -35,8 +36,9 @@ class CropEncoder(BaseModule):
         mean: tuple[float, float, float] = (123.675, 116.28, 103.53),
         std: tuple[float, float, float] = (58.395, 57.12, 57.375),
         freeze_norms: bool = False,
+        init_cfg: OptMultiConfig = None,
     ) -> None:
-        super().__init__()
+        super().__init__(init_cfg=init_cfg)
         self.backbone = MODELS.build(backbone)
         self.crop_size = crop_size
         self.grid = grid

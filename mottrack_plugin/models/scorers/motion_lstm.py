@@ -2,6 +2,8 @@
 
 import torch
 from mmdet.registry import MODELS
+from mmdet.utils import OptMultiConfig
+from mmengine.model import BaseModule
 from torch import Tensor, nn
 
 from .bilinear_lstm import step_lstm
@@ -13,11 +15,13 @@ _STD = (1.90437055, 2.41598032, 1.56631271, 0.4068819)
 
 
 @MODELS.register_module()
-class MotionLSTM(nn.Module):
+class MotionLSTM(BaseModule):
     """Reads a track's boxes. A pair is judged by stepping once more, with the candidate's box."""
 
-    def __init__(self, hidden_channels: int = 64, out_channels: int = 8) -> None:
-        super().__init__()
+    def __init__(
+        self, hidden_channels: int = 64, out_channels: int = 8, init_cfg: OptMultiConfig = None
+    ) -> None:
+        super().__init__(init_cfg=init_cfg)
         self.out_channels = out_channels
         self.state_size = 2 * hidden_channels
         self.encode = nn.Linear(4, hidden_channels)

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import torch
 from mmdet.registry import MODELS
+from mmdet.utils import OptMultiConfig
 from mmengine.model import BaseModule
 from torch import Tensor, nn
 from torch.nn import functional
@@ -54,8 +55,9 @@ class PairScorer(BaseModule):
         corrector: dict[str, Any] | None = None,
         unit_embeddings: bool = False,
         with_geometry: bool = False,
+        init_cfg: OptMultiConfig = None,
     ) -> None:
-        super().__init__()
+        super().__init__(init_cfg=init_cfg)
         self.unit_embeddings = unit_embeddings
         self.with_geometry = with_geometry
         self.encoder = MODELS.build(encoder)
