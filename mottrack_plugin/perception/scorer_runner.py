@@ -1,7 +1,7 @@
 """A trained ``PairScorer`` that takes and gives arrays."""
 
 from collections.abc import Callable
-from functools import wraps
+from functools import cached_property, wraps
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -44,7 +44,7 @@ class ScorerRunner:
         self.fingerprint = weights_fingerprint
         self.reads_crops = model.encoder.crop_size is not None
 
-    @property
+    @cached_property
     def encoder_fingerprint(self) -> str | None:
         """Of the detector whose embeddings it reads."""
         return None if self.reads_crops else self.model.encoder.fingerprint()

@@ -24,12 +24,9 @@ class CenterTargets:
 
     @classmethod
     def of(cls, batch: Sequence[InstanceData], stride: int, features: Tensor) -> "CenterTargets":
-        height, width = features.shape[2:]
         boxes = torch.cat([instances.bboxes for instances in batch]).float() / stride
         images = torch.cat([torch.full_like(each.labels, image) for image, each in enumerate(batch)])
-        centers = (
-            ((boxes[:, :2] + boxes[:, 2:]) / 2).clamp(min=0).minimum(boxes.new_tensor([width, height]) - 1)
-        )
+        centers = _inside((boxes[:, :2] + boxes[:, 2:]) / 2, features)
         labels = torch.cat([instances.labels for instances in batch])
         return cls(boxes, labels, centers, cells_at(centers, images, features))
 
@@ -37,6 +34,12 @@ class CenterTargets:
     def sizes(self) -> Tensor:
         """Width and height, (N, 2)."""
         return self.boxes[:, 2:] - self.boxes[:, :2]
+
+
+def _inside(points: Tensor, features: Tensor) -> Tensor:
+    """``points`` (N, 2: x, y), clamped into the map. Its size as a tensor would be copied to the GPU."""
+    height, width = features.shape[2:]
+    return torch.stack([points[:, 0].clamp(0, width - 1), points[:, 1].clamp(0, height - 1)], dim=1)
 
 
 def corner_radius(sizes: Tensor) -> Tensor:
@@ -57,9 +60,9 @@ def draw_gaussians(
     ``radii`` and ``sigmas`` are (N, 2: x, y); a Gaussian is cut off beyond its radii.
     """
     height, width = heatmap.shape[2:]
-    centers, limits = xy_of(targets.cells), targets.cells.new_tensor([width, height])
-    corners = (centers - radii.long()).clamp(min=0)
-    sides = (centers + radii.long() + 1).minimum(limits) - corners
+    centers = xy_of(targets.cells)
+    corners = _inside(centers - radii.long(), heatmap)
+    sides = _inside(centers + radii.long(), heatmap) + 1 - corners
     # Every cell of every object's window in one list, so that a GPU needs a few kernels in all.
     areas = sides[:, 0] * sides[:, 1]
     owners = torch.repeat_interleave(areas)

@@ -5,8 +5,8 @@ from typing import Any
 
 import torch
 from mmdet.registry import MODELS
+from mmdet.structures.bbox import bbox_overlaps
 from torch import Tensor
-from torchvision.ops import generalized_box_iou_loss
 
 from ..layers.branch import Branch
 from ..layers.sampling import cells_at, xy_of
@@ -15,6 +15,8 @@ from .center_targets import CenterTargets
 
 _MAX_LOG_DISTANCE = 7.0
 _MIN_SIGMA = 0.4
+# The cells that learn a box: their sigmas from its centre in x and y, and their share of the loss.
+_TAPS = ((0, 0, 2 / 6), (1, 0, 1 / 6), (-1, 0, 1 / 6), (0, 1, 1 / 6), (0, -1, 1 / 6))
 
 
 @MODELS.register_module()
@@ -28,6 +30,8 @@ class GIoUCenterHead(BaseCenterHead):
         sigma_ratio: A Gaussian's sigma as a share of the box's side.
     """
 
+    taps: Tensor
+
     def __init__(
         self,
         in_channels: int,
@@ -40,6 +44,7 @@ class GIoUCenterHead(BaseCenterHead):
         self.size = Branch(in_channels, box_channels, 4, bias=1.5)
         self.box_weight = box_weight
         self.sigma_ratio = sigma_ratio
+        self.register_buffer("taps", torch.tensor(_TAPS), persistent=False)
 
     def forward(self, levels: Sequence[Tensor]) -> tuple[Tensor, Tensor]:
         """Dense maps: heatmap logits and log distances (left, top, right, bottom)."""
@@ -55,12 +60,14 @@ class GIoUCenterHead(BaseCenterHead):
         return torch.cat([middles - distances[:, :2], middles + distances[:, 2:]], dim=1)
 
     def box_losses(self, features: Tensor, targets: CenterTargets) -> dict[str, Tensor]:
-        directions = targets.boxes.new_tensor([[0, 0], [1, 0], [-1, 0], [0, 1], [0, -1]])
-        shares = targets.boxes.new_tensor([2, 1, 1, 1, 1]) / 6
+        directions, shares = self.taps[:, :2], self.taps[:, 2]
         points = targets.centers[:, None] + directions * self.gaussian_shapes(targets.sizes)[1][:, None]
         cells = cells_at(points.flatten(0, 1), targets.cells[:, 0].repeat_interleave(len(shares)), features)
-        losses = generalized_box_iou_loss(
-            self.boxes_at(features, cells), targets.boxes.repeat_interleave(len(shares), dim=0)
+        boxes = self.boxes_at(features, cells)
+        # torchvision's loss would wait for the GPU five times.
+        giou = bbox_overlaps(
+            boxes, targets.boxes.repeat_interleave(len(shares), dim=0), "giou", is_aligned=True
         )
-        total = (losses.reshape(-1, len(shares)) * shares).sum()
+        # Without objects, mmdet's result has no gradient, and the other processes would wait for it.
+        total = ((1 - giou).reshape(-1, len(shares)) * shares).sum() + boxes[:0].sum()
         return {"loss_box": self.box_weight * total / max(len(targets.boxes), 1)}

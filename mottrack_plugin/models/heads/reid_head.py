@@ -80,7 +80,7 @@ class GTEReIDHead(BaseModule):
         features = levels[self.level]
         cells = CenterTargets.of([sample.gt_instances for sample in samples], self.stride, features).cells
         identities = torch.cat([sample.gt_instances.instances_ids for sample in samples])
-        known = identities >= 0
+        known = (identities >= 0).nonzero()[:, 0]
         return {
             "loss_identity": self.loss_identity(self.embed_cells(features, cells[known]), identities[known])
         }

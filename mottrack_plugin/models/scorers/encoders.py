@@ -27,6 +27,8 @@ class CropEncoder(BaseModule):
         freeze_norms: Keep the batch norms' statistics, scales and shifts.
     """
 
+    statistics: Tensor
+
     def __init__(
         self,
         backbone: dict[str, Any],
@@ -44,7 +46,7 @@ class CropEncoder(BaseModule):
         self.grid = grid
         self.out_channels = channels * grid[0] * grid[1]
         self.precision = "auto"
-        self.mean, self.std = mean, std
+        self.register_buffer("statistics", torch.tensor([mean, std]), persistent=False)
         norms = [each for each in self.backbone.modules() if isinstance(each, nn.BatchNorm2d)]
         self._frozen_norms = [each.requires_grad_(False) for each in norms if freeze_norms]
 
@@ -56,8 +58,8 @@ class CropEncoder(BaseModule):
 
     def forward(self, crops: Tensor) -> Tensor:
         """BGR ``crops`` (N, height, width, 3) to (N, out_channels)."""
-        rgb = crops.flip(3).float()
-        images = ((rgb - rgb.new_tensor(self.mean)) / rgb.new_tensor(self.std)).permute(0, 3, 1, 2)
+        mean, deviation = self.statistics
+        images = ((crops.flip(3).float() - mean) / deviation).permute(0, 3, 1, 2)
         # Nothing scales the loss here, so fp16 gradients would vanish.
         needs_fp32 = self.training and not has_native_bf16(images.device)
         with computing_in("fp32" if needs_fp32 else self.precision, images.device):

@@ -18,6 +18,8 @@ _STD = (1.90437055, 2.41598032, 1.56631271, 0.4068819)
 class MotionLSTM(BaseModule):
     """Reads a track's boxes. A pair is judged by stepping once more, with the candidate's box."""
 
+    statistics: Tensor
+
     def __init__(
         self, hidden_channels: int = 64, out_channels: int = 8, init_cfg: OptMultiConfig = None
     ) -> None:
@@ -27,12 +29,13 @@ class MotionLSTM(BaseModule):
         self.encode = nn.Linear(4, hidden_channels)
         self.cell = nn.LSTMCell(hidden_channels, hidden_channels)
         self.output = nn.Linear(hidden_channels, out_channels)
+        self.register_buffer("statistics", torch.tensor([_MEAN, _STD]), persistent=False)
 
     def embed(self, boxes: Tensor, image_size: tuple[int, int]) -> Tensor:
         """The LSTM's inputs for ``boxes`` (N, 4) in an image of this width and height."""
-        x1, y1, x2, y2 = (10 * boxes / boxes.new_tensor(image_size).repeat(2)).unbind(dim=1)
-        coordinates = torch.stack([y1, x1, y2 - y1, x2 - x1], dim=1)
-        return self.encode((coordinates - boxes.new_tensor(_MEAN)) / boxes.new_tensor(_STD)).relu()
+        (x1, x2), (y1, y2) = ((10 * boxes[:, axis::2] / image_size[axis]).unbind(dim=1) for axis in (0, 1))
+        mean, deviation = self.statistics
+        return self.encode((torch.stack([y1, x1, y2 - y1, x2 - x1], dim=1) - mean) / deviation).relu()
 
     def step(self, state: Tensor, rows: Tensor, inputs: Tensor) -> Tensor:
         """Step all M tracks: ``rows`` with their ``inputs``, and the missed ones with zeros."""

@@ -3,6 +3,7 @@
 Shapes: M tracks, N detections, P pairs, F encoder channels, D embedding channels.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -81,7 +82,9 @@ class PairScorer(BaseModule):
     def tensor(self, array: np.ndarray) -> Tensor:
         """``array`` on the scorer's device, with floats as fp32."""
         dtype = torch.float32 if array.dtype.kind == "f" else None
-        return torch.as_tensor(array, dtype=dtype, device=self.embedding.weight.device)
+        weight = self.embedding.weight
+        # A blocking copy would first wait for all that the GPU has yet to do.
+        return torch.as_tensor(array, dtype=dtype).to(weight.device, non_blocking=weight.is_cuda)
 
     def embed(self, features: Tensor) -> Tensor:
         """The encoder's features (N, F) to embeddings (N, D)."""
@@ -118,42 +121,44 @@ class PairScorer(BaseModule):
         """
         require_choice("head", head, HEADS)
         appearance_state, motion_state = self._split(memory)
+        rows, columns = self.tensor(np.stack(pairs))
+        with_rivals = self._pooler(table, rows, columns, len(candidates.boxes), rivals)
         if head != "motion":
-            appearance = self._with_rivals(
-                self.appearance(appearance_state, candidates.embeddings), table, pairs, rivals
-            )
+            appearance = with_rivals(self.appearance(appearance_state, candidates.embeddings))
             if head == "appearance":
                 return self.appearance_head(appearance)
         inputs = self.motion.embed(self.tensor(candidates.boxes), candidates.image_size)
-        motion = self.motion(motion_state, inputs, *map(self.tensor, pairs))
+        motion = self.motion(motion_state, inputs, rows, columns)
         if head == "motion":
             return self.motion_head(motion)
         if self.with_geometry:
             cues, overlap = pair_cues(table, candidates.boxes, *pairs)
-            rival_overlap = self._with_rivals(2 * self.tensor(overlap)[..., None], table, pairs, rivals)[
-                :, 1:
-            ]
+            rival_overlap = with_rivals(2 * self.tensor(overlap)[..., None])[:, 1:]
             motion = torch.cat([motion, self.tensor(cues), rival_overlap], dim=1)
         return self.classifier(appearance, motion)
 
-    def _with_rivals(
-        self, responses: Tensor, table: TrackTable, pairs: Pairs, rivals: np.ndarray | None
-    ) -> Tensor:
-        """[m+; m-] for each pair, from the responses (M, N, R) of all; m+ alone without pooling."""
-        rows, columns = pairs
-        count = responses.shape[1]
-        own = responses.flatten(0, 1).index_select(0, self.tensor(rows * count + columns))
-        if self.pooling is None:
-            return own
-        keys, owners = np.unique(table.keys, return_inverse=True)
-        entering = responses if rivals is None else responses * self.tensor(rivals)[..., None]
-        by_track = responses.new_zeros(len(keys), *responses.shape[1:]).index_add(
-            0, self.tensor(owners), entering
-        )
-        others = (
-            self.pooling(by_track).flatten(0, 1).index_select(0, self.tensor(owners[rows] * count + columns))
-        )
-        return torch.cat([own, others], dim=1)
+    def _pooler(
+        self, table: TrackTable, rows: Tensor, columns: Tensor, count: int, rivals: np.ndarray | None
+    ) -> Callable[[Tensor], Tensor]:
+        """From the responses (M, N, R) of all to [m+; m-] for each pair; m+ alone without pooling."""
+        keys, inverse = np.unique(table.keys, return_inverse=True)
+        owners = self.tensor(inverse) if len(keys) < len(inverse) else None
+        mask = None if rivals is None else self.tensor(rivals)[..., None]
+        own_places = rows * count + columns
+        pooled_places = own_places if owners is None else owners[rows] * count + columns
+
+        def with_rivals(responses: Tensor) -> Tensor:
+            own = responses.flatten(0, 1).index_select(0, own_places)
+            if self.pooling is None:
+                return own
+            entering = responses if mask is None else responses * mask
+            if owners is not None:
+                entering = responses.new_zeros(len(keys), *responses.shape[1:]).index_add(0, owners, entering)
+            return torch.cat(
+                [own, self.pooling(entering).flatten(0, 1).index_select(0, pooled_places)], dim=1
+            )
+
+        return with_rivals
 
     def _split(self, memory: Tensor) -> tuple[Tensor, Tensor]:
         return memory[:, : self.appearance.state_size], memory[:, self.appearance.state_size :]
