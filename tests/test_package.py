@@ -22,9 +22,11 @@ LAYERS = [
     ["pipeline"],
     ["perception"],
     ["models", "datasets"],
+    ["offline"],
     ["formats", "tracking"],
     ["structures"],
     ["config_files"],
+    ["model_zoo"],
     ["devices", "errors", "quiet_mmdet"],
 ]
 HEAVY = ("torch", "torchvision", "timm", "mmcv", "mmdet.models", "mmdet.structures", "onnxruntime")
@@ -88,7 +90,7 @@ def test_imports_point_one_way():
                 assert depth[other] > depth[own], f"{path}: {name}"
 
 
-@pytest.mark.parametrize("package", ["structures", "formats", "tracking"])
+@pytest.mark.parametrize("package", ["structures", "formats", "tracking", "offline"])
 def test_the_lowest_packages_need_no_torch(package):
     paths = list(REPOSITORY.glob(f"mottrack_plugin/{package}/**/*.py"))
     assert paths and [name for path in paths for name in imports_in(path) if name.startswith(HEAVY)] == []

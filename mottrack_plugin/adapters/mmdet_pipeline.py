@@ -20,7 +20,7 @@ from .mmdet_settings import checked_arguments, require_standalone, tracker_class
 from .mmdet_stream import MMDetStream
 
 # Our settings that act before or after any tracker. By default they change nothing.
-_AROUND: Settings = {"min_score": 0.0, "score_range": None, "fill_gaps": 0}
+_AROUND: Settings = {"min_score": 0.0, "score_range": None, "same_object_iou": 1.0, "fill_gaps": 0}
 
 
 class MMDetPipeline:
@@ -28,7 +28,7 @@ class MMDetPipeline:
 
     Args:
         config: The tracker's ``type`` in mmdet's ``MODELS``, its arguments, and any of ``min_score``,
-            ``score_range`` and ``fill_gaps``.
+            ``score_range``, ``same_object_iou`` and ``fill_gaps``.
         has_track_head: Whether the model has the head that embeds boxes for ``QuasiDenseTracker``.
     """
 
@@ -47,7 +47,7 @@ class MMDetPipeline:
             raise InputError(f"{kind.__name__} needs a QDTrack config as the model, and its checkpoint")
         around = _AROUND | config
         self._fill_gaps = BoxReporter(fill_gaps=around["fill_gaps"]).fill_gaps
-        self._fresh_filter = DetectionFilter(min_score=around["min_score"], score_range=around["score_range"])
+        self._fresh_filter = DetectionFilter(**{key: around[key] for key in _AROUND if key != "fill_gaps"})
         try:
             with DefaultScope.overwrite_default_scope("mmdet"):
                 self._fresh_tracker = kind(**arguments)

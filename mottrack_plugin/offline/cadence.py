@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from ..structures.tracklets import FrameTable, Tracklets
-from .filling import straight_lines
+from .filling import held_to_the_end, straight_lines
 
 # Tracks that only flicker leave few frames empty. A cadence leaves about half of them so, or more.
 _MOST_SEEN_SHARE = 0.55
 # Fewer steps of tracks show no cadence.
-_FEWEST_STEPS = 10
+_FEWEST_STEPS = 5
 
 
 def detected_frames(tracklets: Tracklets) -> FrameTable:
@@ -35,4 +35,5 @@ def detected_frames(tracklets: Tracklets) -> FrameTable:
 def with_skipped_frames(tracklets: Tracklets, video: FrameTable) -> Tracklets:
     """Back in the whole ``video``, with straight lines from each detected frame to the next."""
     whole = replace(tracklets, video=video)
-    return whole.joined([straight_lines(whole, np.diff(tracklets.places) == 1)])
+    lasting = whole[tracklets.places == len(tracklets.video.times) - 1]
+    return whole.joined([straight_lines(whole, np.diff(tracklets.places) == 1), held_to_the_end(lasting)])

@@ -95,6 +95,15 @@ def straight_lines(tracklets: Tracklets, is_wanted: np.ndarray) -> Tracklets:
     return _guesses(replace(tracklets[rows], scores=scores), places, boxes)
 
 
+def held_to_the_end(tracklets: Tracklets) -> Tracklets:
+    """Each box again, at its place in the scene, in the few frames from its own to the video's last."""
+    video = tracklets.video
+    rows, serials = counted_out(len(video.times) - 1 - tracklets.places)
+    held, places = tracklets[rows], tracklets.places[rows] + 1 + serials
+    guesses = _guesses(held, places, held.steady_boxes + video.drift[places])
+    return guesses[video.shots[places] == video.shots[held.places]]
+
+
 def _guesses(models: Tracklets, places: np.ndarray, boxes: np.ndarray) -> Tracklets:
     """Boxes of the same tracks that no detector gave."""
     return replace(

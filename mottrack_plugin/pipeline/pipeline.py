@@ -60,7 +60,7 @@ class Pipeline:
         if self.scorers is not None:
             (self.scorers.load if self.needs_scorer else self.scorers.load_own)()
         # The shipped scorers have seen only people, and the learned tracker can do without them.
-        self._spares_other_classes = bool(self.scorers and self.scorers.knows_only_people) and is_learned
+        self._spares_other_classes = is_learned and bool(self.scorers and self.scorers.knows_only_people)
         self._requires_embeddings = any(each.needs_embeddings for each in parts)
         self.needs_embeddings = self._requires_embeddings or bool(
             self.scorers and self.scorers.wants_embeddings

@@ -100,7 +100,9 @@ videos = st.lists(st.tuples(intervals, st.none() | st.sets(st.integers(0, 4))), 
 
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")
-@pytest.mark.parametrize("config", [dict(type="MotionTracker"), CASCADE])
+@pytest.mark.parametrize(
+    "config", [dict(type="MotionTracker", match_across_classes=each) for each in (True, False)] + [CASCADE]
+)
 @given(videos, st.sampled_from(DELAYS), st.sampled_from([-5, 0, 1.7e9]), st.integers(0, 10**6))
 def test_invariants_at_any_times(config, video, settings, start, seed):
     tracker, random = Tracker(tracker=config, max_lost_seconds=0.3, **settings), np.random.default_rng(seed)
@@ -120,7 +122,10 @@ def test_invariants_at_any_times(config, video, settings, start, seed):
         assert np.isfinite(tracks.boxes).all() and (tracks.boxes[:, 2:] > tracks.boxes[:, :2]).all()
         assert (tracks.ended.durations >= 0).all() and (tracks.ended.last_times <= tracks.time).all()
         taken = tracks[tracks.detection_index >= 0]
-        assert [rows[row][4:] for row in taken.detection_index] == np.c_[taken.scores, taken.labels].tolist()
+        assert [rows[row][4] for row in taken.detection_index] == taken.scores.tolist()
+        # A track that may cross classes has the label that it had most, and not always its detection's.
+        if not config.get("match_across_classes"):
+            assert [rows[row][5] for row in taken.detection_index] == taken.labels.tolist()
         assert len(set(taken.detection_index)) == len(taken)
     ended.update(tracker.finish().ids.tolist())
     assert ended == dict.fromkeys(reported, 1)

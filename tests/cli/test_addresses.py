@@ -2,6 +2,7 @@
 
 import _thread
 import shutil
+import signal
 import socket
 import ssl
 import subprocess
@@ -97,7 +98,11 @@ def test_a_stalled_stream_is_asked_again_and_stops_no_other(detector):
     assert (second.time.diff() / second.frame.diff()).median() == pytest.approx(0.1, rel=0.4)
 
 
-def test_results_come_as_they_are_made_and_ctrl_c_finishes_them(detector):
+def test_results_come_as_they_are_made_and_ctrl_c_finishes_them(detector, request):
+    # A shell's background job starts with Ctrl-C ignored.
+    former = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, former))
+
     def stop_once_rows_are_there():
         if len(detector.seen) > 10 and not rows_seen:
             rows_seen.append(len(only_table()))

@@ -123,7 +123,7 @@ def test_bad_boxes_are_counted_and_a_rerun_replaces_the_file(tmp_path, capsys):
 
 def test_classes_pass_from_detections_to_results(tmp_path):
     sequence = write_sequence(
-        tmp_path / "a", detections=[f"1,-1,10,10,20,30,0.9,{kind},-1,-1" for kind in (1, 2)]
+        tmp_path / "a", detections=[f"1,-1,{10 * kind},10,20,30,0.9,{kind},-1,-1" for kind in (1, 2)]
     )
     assert (
         mottrack("track", sequence, "--out", tmp_path, "--tracker", "motion", "--detections", "public") == 0

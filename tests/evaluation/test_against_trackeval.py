@@ -11,11 +11,12 @@ from scipy.optimize import linear_sum_assignment
 from trackeval.datasets import MotChallenge2DBox
 from trackeval.metrics import CLEAR, HOTA, Identity
 
-from mottrack_plugin.evaluation import matching, overlaps
+from mottrack_plugin.evaluation import matching
 from mottrack_plugin.evaluation.events import trace
 from mottrack_plugin.evaluation.official import compare, pooled_scores
 from mottrack_plugin.formats.mot_text import Rows
 from mottrack_plugin.formats.sequence import DISTRACTORS
+from mottrack_plugin.structures import overlaps
 
 FRAMES = 12
 METRICS = (HOTA(), CLEAR({"PRINT_CONFIG": False}), Identity({"PRINT_CONFIG": False}))

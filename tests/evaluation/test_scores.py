@@ -99,7 +99,7 @@ def test_own_classes_are_scored_apart_and_none_is_a_distractor(tmp_path):
     [
         (-1, "cat\ndog", "column 8 holds no classes"),
         (3, "cat\ndog", "has class 3, but the ground truth has only cat, dog"),
-        (2, None, "Name your own classes in gt/labels.txt"),
+        (2, None, "track --classes, name your own in gt/labels.txt"),
         (1, "cat", "labels.txt names 1"),
         (1, "cat\n\ndog", "with no gap"),
     ],

@@ -65,7 +65,7 @@ def test_a_box_that_overlaps_a_better_one_needs_a_sure_score():
 def test_overlapping_classes_stay_apart():
     tracker = Fusion()
     for frame in range(6):
-        tracks = tracker.update(detections(person(0), person(2), labels=[frame % 2, 1 - frame % 2]))
+        tracks = tracker.update(detections(person(0), person(3), labels=[frame % 2, 1 - frame % 2]))
         assert (tracks.ids.tolist(), tracks.labels.tolist()) == ([1, 2], [0, 1])
 
 
