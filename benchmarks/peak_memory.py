@@ -2,15 +2,11 @@
 
 import argparse
 from collections.abc import Iterator
-from itertools import islice
 from pathlib import Path
 
-from processes import measure_process
-from support import Ratio
+from processes import COMMAND, measure_process
+from support import Ratio, write_clip
 
-from mottrack_plugin.formats.video import Video, writing_video
-
-COMMAND = "from mottrack_plugin.cli import main; assert not main()"
 # Every stream has a picture of its own in memory, as it would from a camera of its own.
 STREAMS = """
 import itertools, pathlib, sys
@@ -25,10 +21,7 @@ MANY_STREAMS, LONGER = 8, 10
 
 def memory(args: argparse.Namespace, folder: Path) -> Iterator[Ratio]:
     def peak(length: int) -> float:
-        clip = folder / f"{length}.mp4"
-        with writing_video(clip, 30) as write:
-            for image in islice(Video.open(args.video), length):
-                write(image)
+        clip = write_clip(args.video, length, folder / f"{length}.mp4")
         return measure_process(COMMAND, "track", clip, "--out", folder / "out", "--video").peak_mib
 
     longer = LONGER * args.short

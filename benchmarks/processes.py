@@ -7,6 +7,14 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
+# Runs `mottrack` with the process's arguments.
+COMMAND = """
+from mottrack_plugin.cli import main
+try:
+    assert not main()
+except SystemExit as stop:
+    assert not stop.code
+"""
 # Linux's own figure for the peak, since getrusage would report the parent's too.
 _REPORT = "\nimport time; print(f'Done at: {time.time()}', open('/proc/self/status').read())"
 

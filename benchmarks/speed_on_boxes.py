@@ -25,7 +25,7 @@ assert len(trackers.ByteTrackTracker().update(found))
 """
 
 
-def walkers(count: int) -> Iterator[np.ndarray]:
+def walkers(count: int, missed_share: float = 0.05) -> Iterator[np.ndarray]:
     """Detections of a crowd that paces up and down a 1920x1080 picture. A larger crowd is farther away."""
     random = np.random.default_rng(0)
     height = random.uniform(0.7, 1.3, count) * 200 * (50 / count) ** 0.4
@@ -34,7 +34,7 @@ def walkers(count: int) -> Iterator[np.ndarray]:
     for frame in range(2**62):
         corners = room * np.abs((start + frame * velocity / room) % 2 - 1)
         boxes = np.hstack([corners, corners + sizes]) + random.normal(0, 0.01, (count, 4)) * height[:, None]
-        yield np.column_stack([boxes, random.uniform(0.5, 1, count)])[random.random(count) > 0.05]
+        yield np.column_stack([boxes, random.uniform(0.5, 1, count)])[random.random(count) >= missed_share]
 
 
 def crowds(args: argparse.Namespace, folder: Path) -> Iterator[Ratio]:

@@ -3,6 +3,7 @@
 import argparse
 import time
 from collections.abc import Callable, Mapping
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from mottrack_plugin.apis.replay import Clip, record
 from mottrack_plugin.formats.finding import select_sequences
 from mottrack_plugin.formats.sequence import SPLITS
 from mottrack_plugin.formats.sources import PUBLIC, Source, find_detections
+from mottrack_plugin.formats.video import Video, writing_video
 from mottrack_plugin.perception.scorer_runner import ScorerRunner
 from mottrack_plugin.perception.scorers import OWN
 
@@ -44,6 +46,14 @@ def scorer_of(tracker: Tracker) -> ScorerRunner:
     """The tracker's pair scorer on crops."""
     assert tracker.pipeline.scorers is not None
     return tracker.pipeline.scorers.named(OWN)
+
+
+def write_clip(video: Path, length: int, path: Path) -> Path:
+    """The video's first frames, encoded again."""
+    with writing_video(path, 30) as write:
+        for image in islice(Video.open(video), length):
+            write(image)
+    return path
 
 
 def median_seconds(jobs: Mapping[str, Callable[[], object]], rounds: int) -> dict[str, float]:

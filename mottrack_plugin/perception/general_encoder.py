@@ -44,7 +44,7 @@ class GeneralEncoder:
             255 * torch.tensor([mean, deviation], device=self._device)[..., None, None]
         )
 
-    @torch.inference_mode()
+    @torch.no_grad()
     def embed(self, image: np.ndarray, boxes: np.ndarray) -> np.ndarray:
         """(N, D) of length 1, for one or more boxes."""
         found = []

@@ -37,7 +37,7 @@ class HubDetector:
             backbone.to(memory_format=torch.channels_last)
             backbone.forward = _in_precision(backbone.forward, precision, self._device)
 
-    @torch.inference_mode()
+    @torch.no_grad()
     def detect(self, image: np.ndarray) -> Detections:
         rgb = cv2.cvtColor(image, cv2.COLOR_BGR2RGB)
         inputs = self._processor(images=rgb, return_tensors="pt", input_data_format="channels_last")
