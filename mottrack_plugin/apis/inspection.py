@@ -2,12 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 from tqdm import tqdm
 
+from ..devices import cpu_threads
 from ..errors import InputError
 from ..formats.finding import find_sequences, holds_sequences, is_sequence, one_copy_each, shared_class_names
 from ..formats.images import read_image
@@ -53,7 +55,8 @@ def inspect_data(data: Path) -> Inspection:
 
 def _inspect_sequence(sequence: Sequence, found: Inspection) -> None:
     images = sequence.images_in("all") if sequence.images else {}
-    sizes = Counter(read_image(path).shape[1::-1] for path in images.values())
+    with ThreadPoolExecutor(cpu_threads()) as pool:
+        sizes = Counter(pool.map(lambda path: read_image(path).shape[1::-1], images.values()))
     size = next(iter(sizes), sequence.image_size)
     facts = [f"{sequence.length or 'unknown number of'} frames at {sequence.frame_rate:g} a second"]
     facts += [f"{size[0]}x{size[1]}"] if size else []

@@ -13,6 +13,9 @@ _MIN_TICKS_PER_SECOND = 90_000  # MPEG's clock.
 _MAX_STEP = 2**30  # An MP4 cannot hold a frame for many more ticks. These are about three hours.
 _BT709, _LIMITED_RANGE = 1, 1  # FFmpeg's numbers for these tags.
 _MAX_ASPECT_TERM = 1000
+# A slower preset would cost half as much as the network. A short look ahead keeps the file small.
+# B-frames would make the file's duration wrong where times are uneven.
+_X264_OPTIONS = {"preset": "superfast", "crf": "24", "x264-params": "mbtree=1:rc-lookahead=5", "bf": "0"}
 
 
 class Encoder:
@@ -21,8 +24,7 @@ class Encoder:
     def __init__(self, container: OutputContainer, frame_rate: float) -> None:
         rate = Fraction(frame_rate).limit_denominator(1001)
         self._container = container
-        # B-frames would make the file's duration wrong where times are uneven.
-        self._stream = container.add_stream("libx264", rate, options={"preset": "veryfast", "bf": "0"})
+        self._stream = container.add_stream("libx264", rate, options=_X264_OPTIONS)
         # Fine enough for any time, and a whole number of ticks for each frame of an even rate.
         self._tick = Fraction(1, rate.numerator * math.ceil(_MIN_TICKS_PER_SECOND / rate.numerator))
         self._period = int(1 / rate / self._tick)
