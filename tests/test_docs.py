@@ -5,6 +5,7 @@ import re
 import shlex
 import sys
 import zipfile
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -15,6 +16,7 @@ from mmdet.registry import TASK_UTILS
 
 from mottrack_plugin import Tracker
 from mottrack_plugin.cli import build_parser
+from mottrack_plugin.config_files import load_config
 from mottrack_plugin.formats.images import list_images, read_image
 from mottrack_plugin.formats.video import Video, writing_video
 from mottrack_plugin.structures import Detections
@@ -83,8 +85,10 @@ def street(scenes, tmp_path):
 
 
 def test_the_readme_and_the_tracking_page(street, tmp_path):
-    for page in ("README.md", "docs/tracking.md"):
+    (tmp_path / "boxes.csv").write_text(*blocks(REPOSITORY / "docs/tracking.md", "csv"))
+    for page in ("README.md", "docs/troubleshooting.md", "docs/tracking.md"):
         run_page(page)
+    assert len((tmp_path / "out/street.txt").read_text().splitlines()) == 2
     assert len(list(Video.open(tmp_path / "out/street.mp4"))) == 2
 
 
@@ -125,9 +129,23 @@ def test_the_recipes(real_data, tmp_path, monkeypatch, capsys):
 
 def test_the_python_page(street, capsys):
     """The page's blocks assert their own results, except for those that print."""
-    exec("".join(blocks(REPOSITORY / "docs/python.md", "python")), {})
+    for page in ("python", "python-reference"):
+        exec("".join(blocks(REPOSITORY / f"docs/{page}.md", "python")), {})
     printed = capsys.readouterr().out.splitlines()
     assert [line.split()[0] for line in printed if line[0].isdigit()] == ["1", "2", "0.00", "0.07"]
+
+
+def test_the_mixing_and_openmmlab_pages(street, capsys):
+    Path("mixed.py").write_text(*blocks(REPOSITORY / "docs/mixing.md", "python"))
+    assert load_config("mixed.py").model.neck == load_config("retinanet_gcd").model.neck
+
+    *additions, program = blocks(REPOSITORY / "docs/openmmlab.md", "python")
+    assert mottrack("config", "relationtrack_r18_mot17", "--out", "mine.py") == 0
+    Path("mine.py").write_text(Path("mine.py").read_text() + "".join(additions))
+    cfg = load_config("mine.py")
+    assert cfg.default_hooks.visualization.draw and cfg.model.reid_head.init_cfg.prefix == "reid_head"
+    exec(program, {})
+    assert "tensor([" in capsys.readouterr().out
 
 
 def test_the_extending_pages_cue_changes_a_result(tmp_path, monkeypatch, request):

@@ -34,6 +34,7 @@ from ..formats.sequence import read_sequence
 from ..models.checkpoints import write_checkpoint
 from ..models.precision import computing_in, native_precisions
 from ..perception.detectors import load_detector
+from ..perception.scorers import OWN
 from .tracker import Tracker
 
 Item = TypeVar("Item")
@@ -162,12 +163,13 @@ def _detect(
 
 
 def _track(name: str, frames: Frames, device: torch.device, precision: str) -> tuple[np.ndarray, float]:
-    """The boxes of each frame's tracks, in the order of their ids."""
+    """Each frame's tracked boxes as shares of the image's width, and the scorer's embeddings."""
     tracker = Tracker(tracker=name, device=str(device), precision=precision)
 
     def step(frame: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
         image, boxes = frame
-        return tracker.update(image, np.column_stack([boxes, np.ones(len(boxes))])).boxes.ravel()
+        prepared = tracker.prepare(image, np.column_stack([boxes, np.ones(len(boxes))]))
+        return np.append(tracker.track(prepared).boxes / image.shape[1], prepared.features[OWN])
 
     return _timed(step, frames)
 
