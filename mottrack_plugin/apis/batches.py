@@ -109,7 +109,7 @@ def titles(sources: Sequence[Source]) -> Iterator[str]:
     done, total = 0, sum(lengths)
     for number, (source, length) in enumerate(zip(sources, lengths, strict=True), start=1):
         left = (
-            f", {tqdm.format_interval((time.monotonic() - start) * (total - done) / done)} for all"
+            f", {tqdm.format_interval((time.monotonic() - start) * (total - done) / done)} left for all"
             if done
             else ""
         )

@@ -25,8 +25,13 @@ from ..models.backbones.timm_backbone import TimmTrunk
 from ..models.checkpoints import drop_log_history, load_weights, mark_format, read_checkpoint
 from .draws_hook import FreshDrawsHook
 
-# mmengine warns of its own use of these.
-_IDLE_NOTICES = ('"FileClient" will be deprecated', '"HardDiskBackend" is the alias')
+# mmengine warns of its own use of the first two, and gives a line of the others for every parameter.
+_IDLE_NOTICES = (
+    '"FileClient" will be deprecated',
+    '"HardDiskBackend" is the alias',
+    "paramwise_options -- ",
+    "is skipped since its requires_grad",
+)
 # Ranks with short videos wait for the one with the longest, and NCCL would give up after ten minutes.
 _TIMEOUT_SECONDS = 6 * 60 * 60
 
@@ -180,4 +185,4 @@ class TrackingRunner(Runner):
 
 
 def _is_worth_logging(record: logging.LogRecord) -> bool:
-    return not record.getMessage().startswith(_IDLE_NOTICES)
+    return not any(each in record.getMessage() for each in _IDLE_NOTICES)
