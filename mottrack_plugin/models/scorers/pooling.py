@@ -3,7 +3,6 @@
 import torch
 from mmdet.registry import MODELS
 from torch import Tensor, nn
-from torch.nn import functional
 
 
 @MODELS.register_module()
@@ -17,7 +16,7 @@ class MultiTrackPooling(nn.Module):
     def forward(self, responses: Tensor) -> Tensor:
         """(M, N, R) to (M, N, R)."""
         # A row of zeros makes sure that there is a second best.
-        entering = functional.pad(responses, (0, 0, 0, 0, 0, 1))
+        entering = torch.cat([responses, responses.new_zeros(1, *responses.shape[1:])])
         best, holder = entering.max(dim=0, keepdim=True)
         is_holder = torch.arange(entering.shape[0], device=responses.device)[:, None, None] == holder
         second_best = entering.masked_fill(is_holder, -torch.inf).max(dim=0, keepdim=True).values
