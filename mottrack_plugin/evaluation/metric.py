@@ -83,6 +83,7 @@ class TrackingMetric(BaseMetric):
             return self._score(labelled) if labelled else {}
 
     def _score(self, files: list[tuple[Video, Path, range]]) -> dict[str, float]:
+        is_validation = MessageHub.get_current_instance().get_info("loop_stage") == "val"
         try:
             counts = {
                 each.name: count(compare_file(each, path, frames, self.benchmark, self.labelled_frames))
@@ -91,9 +92,10 @@ class TrackingMetric(BaseMetric):
             summary = summarize(counts)
         except InputError as error:
             # A fault in the validation set gives no figures, but must not end a long training.
-            if MessageHub.get_current_instance().get_info("loop_stage") != "val":
+            if not is_validation:
                 raise
             print_log(f"This validation has no scores: {error}", logger="current", level=logging.WARNING)
             return {}
         print_log("\n" + format_scores(summary), logger="current")
-        return summary["combined"]
+        # mmdet's analyze_logs.py knows a validation's line in the log by a name with a slash.
+        return summary["combined"] | ({"scored/videos": len(files)} if is_validation else {})

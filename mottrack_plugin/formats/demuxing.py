@@ -141,7 +141,8 @@ def _listening() -> Iterator[Logs]:
             yield logs
     finally:
         # Without a level PyAV would not count the decoder's errors. At this one it does, and prints nothing.
-        av.logging.set_level(av.logging.PANIC if level is None else level)
+        # Older torchvision sets ERROR as it is imported.
+        av.logging.set_level(av.logging.PANIC if level in (None, av.logging.ERROR) else level)
         av.logging.set_skip_repeated(skips_repeated)
 
 

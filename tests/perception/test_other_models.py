@@ -10,6 +10,7 @@ import torch
 import transformers
 from helpers import painted
 from mmdet.registry import MODELS
+from scipy.optimize import linear_sum_assignment
 from servers import file, serving
 
 from mottrack_plugin import InputError, Tracker, model_zoo
@@ -67,7 +68,9 @@ def test_a_detector_gives_what_transformers_own_pipeline_does(kind, tmp_path):
     assert len(found) and [detector.class_names[each] for each in found.labels] == [
         e["label"] for e in expected
     ]
-    np.testing.assert_allclose(found.boxes, [list(each["box"].values()) for each in expected], atol=1)
+    # Random weights give tied scores, whose order is chance.
+    errors = np.abs(found.boxes[:, None] - [list(each["box"].values()) for each in expected]).max(axis=2)
+    assert errors[linear_sum_assignment(errors)].max() <= 1
     assert len(HubDetector(folder, "cpu", "bf16").detect(image)) == len(found)
 
 
