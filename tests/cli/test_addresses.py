@@ -37,7 +37,8 @@ def detector(monkeypatch, tmp_path):
 
 def track(*arguments, patience=0):
     options = ("--tracker", "motion", "--format", "csv", "--out", "out", "--reconnect-seconds", patience)
-    return mottrack("track", *arguments, *options)
+    # The pictures are moving noise, in which a dropped frame can pass for a cut.
+    return mottrack("track", *arguments, *options, "--set", "compensate_camera=False")
 
 
 def only_table():
