@@ -29,6 +29,8 @@ Item = TypeVar("Item")
 _BAR = "{l_bar}{bar}| {n_fmt}/{total_fmt} [{remaining} left,{rate_noinv_fmt}]"
 _LIVE_BAR = "{desc}: {n_fmt} frames [{elapsed},{rate_noinv_fmt}]"
 _MOST_READ_AHEAD = 8
+# Between two detections the camera's motion is measured on every third frame, and guessed on the others.
+_CAMERA_STRIDE = 3
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,10 @@ class Feeding:
             require_range("frame_rate", self.frame_rate, MIN_FRAME_RATE)
         if require_range("detect_every", self.detect_every, 1) % 1:
             raise InputError(f"detect_every is {self.detect_every}; it must be a whole number")
+
+    def looks_at(self, index: int) -> bool:
+        """Whether the tracker gets this frame's image. The first frame has index 0."""
+        return index % self.detect_every % _CAMERA_STRIDE == 0
 
 
 def with_progress(frames: Iterable[Item], count: int | None, feeding: Feeding) -> Iterator[Item]:
@@ -79,8 +85,9 @@ def frames_for(
     # Without frames, seqinfo.ini still tells which detections lie outside them.
     tracker.image_size = None if with_images or isinstance(footage, Video) else footage.image_size
     detected = None if detections is None else detections.frames
+    is_read = None if feeding.keep_images else feeding.looks_at
     count, frames = source.frames(
-        feeding.split, with_images, feeding.frame_rate, detected, tracker.needs_frames
+        feeding.split, with_images, feeding.frame_rate, detected, tracker.needs_frames, is_read
     )
     # The frames between two detections are decoded while the detector runs.
     depth = min(int(feeding.detect_every), _MOST_READ_AHEAD)
@@ -139,12 +146,14 @@ def track_frames(
             # Only a network cares for the true shape.
             square = SquarePixels.of(frame) if rows is None or tracker.needs_frames else SquarePixels()
             waiting.append((frame if feeding.keep_images else replace(frame, image=None), square))
-            image, is_detected = square.image(frame.image), index % feeding.detect_every == 0
-            if is_detected:
+            if is_detected := index % feeding.detect_every == 0:
+                image = square.image(frame.image)
                 starts = None if births is None else square.from_stored(births.at(frame.number).boxes)
                 prepared = tracker.prepare(image, square.from_stored(rows), starts, time=frame.time)
+            elif feeding.looks_at(index):
+                prepared = tracker.prepare_undetected(square.image(frame.image), frame.time)
             else:
-                prepared = tracker.prepare_undetected(image, frame.time)
+                prepared = tracker.prepare_unseen(frame.time)
             if recording is not None:
                 recording.expect(prepared, tracker.pipeline.appearance_feature)
             yield from settled(tracker.track(prepared, is_detected))

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..errors import InputError, require_range
+from ..perception import OpticalFlowCamera
 from ..structures import Detections, EndedTracks, Tracks
 from ..structures.classes import ClassChoice, may_be_a_person
 from ..structures.detections import EMBEDDING, IS_WANTED, MAY_BE_PERSON
@@ -217,6 +218,13 @@ class Tracker:
             guess = Detections.of(last.boxes, last.scores, time=time)
             self.pipeline.follow_camera(guess, frame)
             empty.warp, empty.is_cut = guess.warp, guess.is_cut
+        return empty
+
+    def prepare_unseen(self, time: float) -> Detections:
+        """The same for the few frames between two detections, whose images are not worth reading."""
+        empty, camera = self.prepare_undetected(None, time), getattr(self.pipeline, "camera", None)
+        if isinstance(camera, OpticalFlowCamera):
+            empty.warp = camera.guess(time)
         return empty
 
     def track(self, prepared: Detections, is_detected: bool = True) -> Tracks:

@@ -1,7 +1,7 @@
 """A folder of images as frames, some of which may be missing."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import pairwise
 from statistics import median_low
 
@@ -21,6 +21,7 @@ def image_frames(
     with_images: bool,
     detected: np.ndarray | None,
     needs_images: bool,
+    is_read: Callable[[int], bool] | None,
 ) -> tuple[int, Iterator[Frame]]:
     """How many frames to expect, and the frames. The arguments are those of ``Source.frames``."""
     images, wanted = sequence.images_in(split), split_frames(split, sequence.length or 0)
@@ -39,9 +40,11 @@ def image_frames(
         Frame(
             number,
             (number - 1) / (stride * frame_rate),
-            read_image(images[number]) if with_images and number in images else None,
+            read_image(images[number])
+            if with_images and number in images and (not is_read or is_read(index))
+            else None,
         )
-        for number in numbers
+        for index, number in enumerate(numbers)
     )
 
 

@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeVar
@@ -70,11 +70,13 @@ class Source:
         frame_rate: float | None = None,
         detected: np.ndarray | None = None,
         needs_images: bool = True,
+        is_read: Callable[[int], bool] | None = None,
     ) -> tuple[int, Iterator[Frame]]:
         """How many frames to expect, and the frames.
 
         A ``frame_rate`` spaces them evenly, in place of the source's own times. Unless the caller
-        ``needs_images``, the ``detected`` frames of a folder are given even if they have no image.
+        ``needs_images``, the ``detected`` frames of a folder are given even if they have no image. Of a
+        folder, only the images whose index ``is_read`` are decoded.
         """
         footage = self.footage
         rate = frame_rate or footage.frame_rate
@@ -84,7 +86,7 @@ class Source:
                 frames = (replace(frame, time=(frame.number - 1) / rate) for frame in frames)
             return len(split_frames(split, footage.length)), frames
         if with_images or (footage.stated_length is None and footage.images):
-            return image_frames(footage, split, rate, with_images, detected, needs_images)
+            return image_frames(footage, split, rate, with_images, detected, needs_images, is_read)
         wanted = split_frames(
             split, footage.length or (0 if detected is None else int(detected.max(initial=0)))
         )

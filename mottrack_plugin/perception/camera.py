@@ -53,6 +53,9 @@ class OpticalFlowCamera(Part):
         self._grey: np.ndarray | None = None
         self._points = np.zeros((0, 2), dtype=np.float32)
         self._foreground, self._was_followed = np.zeros((0, 4)), False
+        # The last measured map less the identity, for a second, and the guesses that were made from it since.
+        self._drift: np.ndarray | None = None
+        self._guessed, self._guessed_until = np.eye(3), 0.0
 
     @property
     def is_active(self) -> bool:
@@ -70,6 +73,7 @@ class OpticalFlowCamera(Part):
 
         # A frame that the tracker refused may come again with the same time.
         is_new_time = detections.time is not None and detections.time > self._clock.latest.time
+        seconds = (detections.time or 0) - self._clock.latest.time if is_new_time else 0
         lateness = self._clock.tick(detections.time, True).lateness if is_new_time else 1
         height, width = image.shape[:2]
         scale = min(self.flow_side / max(height, width), 1)
@@ -78,7 +82,7 @@ class OpticalFlowCamera(Part):
         before, points, covered, was_followed = self._grey, self._points, self._foreground, self._was_followed
         self._foreground = scale * detections.boxes[detections.scores >= self.foreground_score]
         self._grey, self._points = grey, self._background_grid(grey.shape, self._foreground)
-        self._was_followed = False
+        self._was_followed, self._drift, guessed, self._guessed = False, None, self._guessed, np.eye(3)
         if before is None or before.shape != grey.shape or len(points) < self.flow_min_inliers:
             return None
         warp, followed_share = self._fit(before, grey, points, self.flow_inlier_distance * lateness)
@@ -86,11 +90,25 @@ class OpticalFlowCamera(Part):
         if was_followed and not self._was_followed:
             covered = np.vstack([covered, self._foreground])
             detections.is_cut = scene_similarity(before, grey, covered) < self.cut_similarity
-        return None if warp is None or detections.is_cut else warp / (1, 1, scale)
+        if warp is None or detections.is_cut:
+            return None
+        warp = warp / (1, 1, scale)
+        if seconds:
+            self._drift, self._guessed_until = (warp - np.eye(2, 3)) / seconds, self._clock.latest.time
+        return warp @ np.linalg.inv(guessed)
+
+    def guess(self, time: float) -> np.ndarray | None:
+        """The map up to a frame that is not looked at, if the camera goes on as it did. The next measured
+        map makes up for the error."""
+        if self._drift is None:
+            return None
+        warp = np.eye(2, 3) + self._drift * (time - self._guessed_until)
+        self._guessed, self._guessed_until = np.vstack([warp, (0, 0, 1)]) @ self._guessed, time
+        return warp
 
     def skip(self) -> None:
         """A frame came without an image, so the next one cannot be compared with the last."""
-        self._grey = None
+        self._grey = self._drift = None
 
     def _background_grid(self, shape: tuple[int, ...], boxes: np.ndarray) -> np.ndarray:
         step = max(self.flow_grid_step * max(shape) // self.flow_side, 1)

@@ -1,13 +1,16 @@
 import sys
 from pathlib import Path
 
+import cv2
+import numpy as np
 import pandas as pd
 import pytest
 from clips import write_clip
-from helpers import mottrack, run_program, write_rows
+from helpers import mottrack, run_program, texture, write_rows, write_sequence
 from servers import NumberReader
 
 from mottrack_plugin.apis.ranks import Rank
+from mottrack_plugin.formats.images import read_image
 from mottrack_plugin.formats.source_names import find_all_sources
 
 
@@ -71,3 +74,22 @@ def test_torchrun_tracks_each_video_once_and_reports_a_bad_one(tmp_path):
     said = run_program(tmp_path, *command, status=1)
     assert results() == ["a", "b", "c"] and [said.count(f"out/{name}.txt") for name in "abc"] == [1] * 3
     assert "boxes/d.txt" in said
+
+
+@pytest.mark.parametrize("stride", [3, 7])
+def test_predicted_boxes_keep_up_with_a_panning_camera(stride, monkeypatch):
+    scene, lefts = texture(0), 6 * np.arange(30)
+    folder = write_sequence(Path("pan"), length=30, size=(640, 360)) / "img1"
+    for number, left in enumerate(lefts, start=1):
+        cv2.imwrite(str(folder / f"{number:06d}.jpg"), scene[:360, left : left + 640])
+    write_rows(Path("pan.txt"), [f"{n},-1,{400 - left},100,60,120,0.9" for n, left in enumerate(lefts, 1)])
+    read = []
+    monkeypatch.setattr(
+        "mottrack_plugin.formats.image_frames.read_image", lambda path: read.append(path) or read_image(path)
+    )
+    options = ("--detections", "pan.txt", "--tracker", "motion", "--detect-every", stride, "--format", "csv")
+    assert mottrack("track", "pan", *options, "--out", "out") == 0
+    table = pd.read_csv("out/pan.csv")
+    assert len(read) < 15 and table.id.tolist() == [1] * 30
+    # The camera's speed is known from its second measurement on.
+    np.testing.assert_allclose(table.x1[3:], 400 - lefts[3:], atol=1)
