@@ -1,6 +1,11 @@
-"""What ``mmcv._ext`` resolves to without compiled ops: NMS and RoIAlign from torchvision."""
+"""What ``mmcv._ext`` resolves to without compiled ops.
 
-from collections.abc import Callable
+NMS and RoIAlign are always needed. For the focal loss and deformable attention, mmdet has plain code on a
+CPU, and asks for the compiled op on a GPU.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, NoReturn
 
 import torch
@@ -25,10 +30,56 @@ def roi_align_backward(
     grad_output: Tensor, rois: Tensor, argmax_y: Tensor, argmax_x: Tensor, grad_input: Tensor, **options: Any
 ) -> None:
     # Average pooling is linear, so its gradient is the same at any input.
+    pooling = partial(_roi_align, rois=rois, **options)
+    _fill_gradients([grad_input], pooling, [torch.zeros_like(grad_input)], grad_output)
+
+
+def sigmoid_focal_loss_forward(
+    logits: Tensor, labels: Tensor, weight: Tensor, output: Tensor, **options: float
+) -> None:
+    output.copy_(_focal_loss(logits, labels, weight, **options))
+
+
+def sigmoid_focal_loss_backward(
+    logits: Tensor, labels: Tensor, weight: Tensor, grad_input: Tensor, **options: float
+) -> None:
+    loss = partial(_focal_loss, labels=labels, weight=weight, **options)
+    _fill_gradients([grad_input], loss, [logits.float()], torch.ones_like(logits, dtype=torch.float32))
+
+
+def ms_deform_attn_forward(
+    value: Tensor, shapes: Tensor, starts: Tensor, places: Tensor, weights: Tensor, **_: Any
+) -> Tensor:
+    from mmcv.ops.multi_scale_deform_attn import multi_scale_deformable_attn_pytorch
+
+    return multi_scale_deformable_attn_pytorch(value, shapes, places, weights)
+
+
+def ms_deform_attn_backward(
+    value: Tensor, shapes: Tensor, starts: Tensor, places: Tensor, weights: Tensor, *grads: Tensor, **_: Any
+) -> None:
+    def attention(value: Tensor, places: Tensor, weights: Tensor) -> Tensor:
+        return ms_deform_attn_forward(value, shapes, starts, places, weights)
+
+    _fill_gradients(grads[1:], attention, [value, places, weights], grads[0])
+
+
+def _fill_gradients(
+    targets: Sequence[Tensor], function: Callable[..., Tensor], inputs: Sequence[Tensor], grad_output: Tensor
+) -> None:
     with torch.enable_grad():
-        features = torch.zeros_like(grad_input, requires_grad=True)
-        (gradient,) = torch.autograd.grad(_roi_align(features, rois, **options), features, grad_output)
-    grad_input.copy_(gradient)
+        leaves = [each.detach().requires_grad_() for each in inputs]
+        gradients = torch.autograd.grad(function(*leaves), leaves, grad_output)
+    for target, gradient in zip(targets, gradients, strict=True):
+        target.copy_(gradient)
+
+
+def _focal_loss(logits: Tensor, labels: Tensor, weight: Tensor, gamma: float, alpha: float) -> Tensor:
+    """A label beyond the last class is the background."""
+    if weight.numel():
+        _refuse("sigmoid_focal_loss with class weights")
+    is_class = labels[:, None] == torch.arange(logits.shape[1], device=labels.device)
+    return torchvision.ops.sigmoid_focal_loss(logits.float(), is_class.float(), alpha, gamma)
 
 
 def _roi_align(
@@ -50,7 +101,7 @@ def _roi_align(
 def _refuse(name: str) -> NoReturn:
     raise NotImplementedError(
         f"mmcv's op '{name}' needs an mmcv with compiled ops; this one has none, and "
-        "mottrack-plugin stands in only for nms and roi_align"
+        "mottrack-plugin stands in only for a few"
     )
 
 

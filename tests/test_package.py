@@ -143,8 +143,33 @@ def test_mmcv_roi_align_has_values_and_gradients():
     rois = torch.tensor([[0, 1.0, 2.0, 6.5, 7.0]])
     ours = roi_align(features, rois, 3, 1.0, 2, "avg", True)
     expected = torchvision.ops.roi_align(features, rois, 3, 1.0, 2, True)
+    assert_same_values_and_gradients(ours, expected, features)
+
+
+def assert_same_values_and_gradients(ours, expected, inputs):
     torch.testing.assert_close(ours, expected)
-    torch.testing.assert_close(*(torch.autograd.grad((x**2).sum(), features) for x in (ours, expected)))
+    torch.testing.assert_close(*(torch.autograd.grad((x**2).sum(), inputs) for x in (ours, expected)))
+
+
+def test_the_focal_loss_that_mmdet_takes_on_a_gpu_is_the_one_that_it_takes_on_a_cpu():
+    from mmdet.models.losses.focal_loss import FocalLoss, sigmoid_focal_loss
+
+    logits, labels = torch.randn(6, 3, requires_grad=True), torch.tensor([0, 1, 2, 3, 3, 1])
+    expected = FocalLoss(gamma=1.5, alpha=0.3, reduction="none")(logits, labels)
+    assert_same_values_and_gradients(
+        sigmoid_focal_loss(logits, labels, None, 1.5, 0.3, "none"), expected, logits
+    )
+
+
+def test_the_same_for_deformable_attention():
+    from mmcv.ops import multi_scale_deform_attn as op
+
+    sizes = [(1, 18, 2, 4), (1, 5, 2, 2, 3, 2), (1, 5, 2, 2, 3)]
+    value, places, weights = inputs = [torch.rand(each, requires_grad=True) for each in sizes]
+    shapes, starts = torch.tensor([[3, 4], [2, 3]]), torch.tensor([0, 12])
+    ours = op.MultiScaleDeformableAttnFunction.apply(value, shapes, starts, places, weights, 64)
+    expected = op.multi_scale_deformable_attn_pytorch(value, shapes, places, weights)
+    assert_same_values_and_gradients(ours, expected, inputs)
 
 
 def test_other_ops_of_the_stand_in_say_what_is_missing():
