@@ -86,7 +86,7 @@ def street(scenes, tmp_path):
 
 def test_the_readme_and_the_tracking_page(street, tmp_path):
     (tmp_path / "boxes.csv").write_text(*blocks(REPOSITORY / "docs/tracking.md", "csv"))
-    for page in ("README.md", "docs/troubleshooting.md", "docs/tracking.md"):
+    for page in ("README.md", "docs/commands.md", "docs/troubleshooting.md", "docs/tracking.md"):
         run_page(page)
     assert len((tmp_path / "out/street.txt").read_text().splitlines()) == 2
     assert len(list(Video.open(tmp_path / "out/street.mp4"))) == 2
