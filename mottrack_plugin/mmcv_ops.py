@@ -35,13 +35,13 @@ def roi_align_backward(
 
 
 def sigmoid_focal_loss_forward(
-    logits: Tensor, labels: Tensor, weight: Tensor, output: Tensor, **options: float
+    logits: Tensor, labels: Tensor, weight: Tensor, output: Tensor, **options: Any
 ) -> None:
     output.copy_(_focal_loss(logits, labels, weight, **options))
 
 
 def sigmoid_focal_loss_backward(
-    logits: Tensor, labels: Tensor, weight: Tensor, grad_input: Tensor, **options: float
+    logits: Tensor, labels: Tensor, weight: Tensor, grad_input: Tensor, **options: Any
 ) -> None:
     loss = partial(_focal_loss, labels=labels, weight=weight, **options)
     _fill_gradients([grad_input], loss, [logits.float()], torch.ones_like(logits, dtype=torch.float32))
