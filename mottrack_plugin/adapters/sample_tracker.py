@@ -40,7 +40,7 @@ class SampleTracker:
         if sample.frame_id == 0:
             pipeline.reset(sample.get("frame_rate") or _frame_rate_near(sample.get("img_path")))
         # The model has embedded the boxes already, so embeddings alone are no reason to read the frame.
-        needs_image = pipeline.needs_scorer or pipeline.keeps_image
+        needs_image = pipeline.needs_scorer or pipeline.keeps_image or "pred_instances" not in sample
         needs_image |= any(each.needs_image for each in pipeline.tracker.parts)
         # The image that mmdet's models may pass along is resized and normalised, so we read the source.
         wants_image = needs_image or pipeline.uses_frames or "ori_shape" not in sample
@@ -48,7 +48,8 @@ class SampleTracker:
         if "pred_instances" in sample:
             detections = from_instances(sample.pred_instances)
         else:
-            detections = self._starter.get().detect(sample.source_image.astype(np.uint8, copy=False))
+            assert image is not None
+            detections = self._starter.get().detect(image)
             sample.embedder = self._starter.get().fingerprint
         detections.image_size = (sample.ori_shape if image is None else image.shape)[1::-1]
         detections.birth_boxes = sample.get("birth_boxes")

@@ -4,7 +4,7 @@ from mmdet.registry import HOOKS
 from mmengine.hooks import EMAHook, Hook
 from mmengine.model import is_model_wrapper
 from mmengine.runner import Runner
-from torch import nn
+from torch import Size, nn
 
 from ..errors import InputError
 from ..models.heads.center_head import BaseCenterHead
@@ -47,9 +47,12 @@ class IdentityCountHook(Hook):
 def _adopt_sizes(average: nn.Module, model: nn.Module) -> None:
     """The average was copied from the model before that had its sizes."""
     for copy, module in zip(average.modules(), model.modules(), strict=True):
-        sizes = [[each.shape for each in part.parameters()] for part in (copy, module)]
-        if isinstance(module, IdentityLoss | BaseCenterHead) and sizes[0] != sizes[1]:
+        if isinstance(module, IdentityLoss | BaseCenterHead) and _shapes(copy) != _shapes(module):
             copy.load_state_dict(module.state_dict())
+
+
+def _shapes(module: nn.Module) -> list[Size]:
+    return [each.shape for each in module.parameters()]
 
 
 def _announce(runner: Runner, part: str, old: int, new: int, things: str) -> None:

@@ -4,14 +4,12 @@ from collections.abc import Sequence
 from copy import deepcopy
 from pathlib import Path
 
-import onnx
 import torch
 from torch import nn
 
-from ..formats.atomic import replacing
 from ..offline import interface as mending
 from ..tracking.learned import interface as association
-from .onnx_tracing import trace
+from .onnx_tracing import trace, write_graph
 
 # The counts differ, so that the exporter takes none for another.
 _EXAMPLE_COUNTS = {"M": 3, "N": 5, "P": 7, "B": 11}
@@ -51,7 +49,4 @@ def _export(
     example |= {"rows": pairs % _EXAMPLE_COUNTS["M"], "columns": pairs % _EXAMPLE_COUNTS["N"]}
     counts = {name: torch.export.Dim(name) for name in _EXAMPLE_COUNTS}
     shapes = tuple({0: counts[rows]} for rows in [*(each[0] for each in widths.values()), "P", "P"])
-    model = trace(deepcopy(network).cpu(), example, shapes, outputs)
-    onnx.helper.set_model_props(model, {name: str(value) for name, value in facts.items()})
-    with replacing(out) as partial:
-        partial.write_bytes(model.SerializeToString())
+    write_graph(trace(deepcopy(network).cpu(), example, shapes, outputs), facts, out)

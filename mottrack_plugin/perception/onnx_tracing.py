@@ -2,12 +2,15 @@
 
 import logging
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import onnx
 import torch
 from torch import Tensor, nn
+
+from ..formats.atomic import replacing
 
 _OPSET = 19
 
@@ -32,6 +35,13 @@ def trace(
     model = program.model_proto
     _forget_origins(model)
     return model
+
+
+def write_graph(model: onnx.ModelProto, facts: Mapping[str, object], out: Path) -> None:
+    """``facts`` become its metadata."""
+    onnx.helper.set_model_props(model, {name: str(value) for name, value in facts.items()})
+    with replacing(out) as partial:
+        partial.write_bytes(model.SerializeToString())
 
 
 def _forget_origins(message: Any) -> None:

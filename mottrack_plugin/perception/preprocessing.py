@@ -1,16 +1,17 @@
 """A config's test pipeline, for an image that is in memory."""
 
-from collections.abc import Callable
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import cv2
 import numpy as np
-from mmdet.registry import TRANSFORMS
 from mmengine.config import Config
 from mmengine.registry import DefaultScope
 
 from ..structures.peaks import Factors
+
+if TYPE_CHECKING:
+    from mmengine.dataset import Compose
 
 # The steps of our recipes, with the options that `_resized_and_padded` knows.
 _PLAIN_STEPS = [
@@ -46,7 +47,9 @@ class Preprocessing:
             steps[1]["keep_ratio"] and np.shape(steps[1]["scale"]) == (2,) and _padding(steps[2]) is not None
         )
         if not self._is_plain:
-            assert self._transforms  # A bad step should fail now, not at the first frame.
+            # Built at once, so that a bad step fails now and not at the first frame.
+            self._whole = _composed(steps)
+            self._before_packing = _composed(self._whole.transforms[:-1])
 
     def unpacked(self, image: np.ndarray) -> tuple[np.ndarray, Factors]:
         """The network's image (3, H, W). Packing would wake torch's threads, which then spin on the cores
@@ -54,27 +57,27 @@ class Preprocessing:
         if self._is_plain:
             image, factors = _resized_and_padded(image, *self._steps[1:3])
         else:
-            results = self._transformed(image, self._transforms[:-1])
+            results = self._before_packing({"img": image, "img_id": 0})
             image, factors = results["img"], tuple(results["scale_factor"])
         return np.stack(cv2.split(image)), factors
 
     def __call__(self, image: np.ndarray) -> dict[str, Any]:
         """A batch of one, as a model's data preprocessor takes it."""
-        return {key: [value] for key, value in self._transformed(image, self._transforms).items()}
+        return {key: [value] for key, value in self._whole({"img": image, "img_id": 0}).items()}
 
     @cached_property
-    def _transforms(self) -> list[Callable]:
-        from .. import quiet_mmdet  # noqa: F401
+    def _whole(self) -> "Compose":
+        return _composed(self._steps)
 
-        with DefaultScope.overwrite_default_scope("mmdet"):
-            return [TRANSFORMS.build(each) for each in self._steps]
 
-    @staticmethod
-    def _transformed(image: np.ndarray, transforms: list[Callable]) -> dict[str, Any]:
-        results = {"img": image, "img_id": 0}
-        for transform in transforms:
-            results = transform(results)
-        return results
+def _composed(steps: list[Any]) -> "Compose":
+    """These imports load torch and mmdet's models."""
+    from mmengine.dataset import Compose
+
+    from .. import quiet_mmdet  # noqa: F401
+
+    with DefaultScope.overwrite_default_scope("mmdet"):
+        return Compose(steps)
 
 
 def _padding(pad: dict[str, Any]) -> tuple[int, ...] | None:

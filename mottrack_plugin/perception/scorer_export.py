@@ -2,14 +2,12 @@
 
 from pathlib import Path
 
-import onnx
 import torch
 from torch import Tensor, nn
 
-from ..formats.atomic import replacing
 from ..models import PairScorer
 from .exported_scorer import OUTPUTS
-from .onnx_tracing import trace
+from .onnx_tracing import trace, write_graph
 from .scorer_runner import ScorerRunner
 
 
@@ -48,7 +46,5 @@ def export_scorer(runner: ScorerRunner, out: Path) -> None:
     sizes = {count: torch.export.Dim(f"rows_of_{name}") for name, count in counts.items()}
     shapes = tuple({0: sizes[count]} for count in counts.values())
     graph = trace(_Graph(model), example | {"pairs": torch.arange(counts["pairs"])}, shapes, OUTPUTS)
-    facts = {"fingerprint": runner.fingerprint, "encoder_fingerprint": str(runner.encoder_fingerprint)}
-    onnx.helper.set_model_props(graph, facts)
-    with replacing(out) as partial:
-        partial.write_bytes(graph.SerializeToString())
+    facts = {"fingerprint": runner.fingerprint, "encoder_fingerprint": runner.encoder_fingerprint}
+    write_graph(graph, facts, out)
